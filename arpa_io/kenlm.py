@@ -94,7 +94,7 @@ class Model:
         yield from self._model.full_scores(_as_text(sentence), bool(bos), bool(eos))
 
     def perplexity(self, sentence: str | bytes) -> float:
-        """Return a sentence's perplexity."""
+        """Return a sentence's perplexity. As in KenLM, -99 counts as a number, not as zero."""
         words = len(_as_text(sentence).encode().split())
         return TextScore(1, words, known_log_prob=self.score(sentence)).perplexity
 

@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from arpa_io.support.arrays import END, UNKNOWN, Bytes, Floats32
+from arpa_io.support.arrays import END, LEAST_LOG_PROB, UNKNOWN, Bytes, Floats32
 
 
 class WordScore(NamedTuple):
@@ -35,21 +35,35 @@ class TokenScores(_TokenColumns):
 
 @dataclass(frozen=True)
 class TextScore:
-    """Totals over a text. They add up, so that nobody has to average perplexities."""
+    """Totals over a text. They add up, so that nobody has to average perplexities.
+
+    A token of probability zero counts in the log probabilities as the model writes it, which is
+    about -99, and makes a perplexity infinite.
+    """
 
     sentences: int = 0
     words: int = 0
     unknown_words: int = 0
     known_log_prob: float = 0.0  # Of the known words and each sentence's end.
     unknown_log_prob: float = 0.0
+    known_zeros: int = 0  # The known words and sentence ends of probability zero.
+    unknown_zeros: int = 0
 
     @classmethod
     def of(cls, tokens: TokenScores) -> "TextScore":
         """Sum up scored tokens."""
         unknown = tokens.kinds == UNKNOWN
         sentences = int((tokens.kinds == END).sum())
-        log_probs = (float(tokens.log_probs[part].sum(dtype=float)) for part in (~unknown, unknown))
-        return cls(sentences, len(unknown) - sentences, int(unknown.sum()), *log_probs)
+        of_known, of_unknown = tokens.log_probs[~unknown], tokens.log_probs[unknown]
+        return cls(
+            sentences=sentences,
+            words=len(unknown) - sentences,
+            unknown_words=len(of_unknown),
+            known_log_prob=float(of_known.sum(dtype=float)),
+            unknown_log_prob=float(of_unknown.sum(dtype=float)),
+            known_zeros=int((of_known < LEAST_LOG_PROB).sum()),
+            unknown_zeros=int((of_unknown < LEAST_LOG_PROB).sum()),
+        )
 
     def __add__(self, other: "TextScore") -> "TextScore":
         return TextScore(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
@@ -62,11 +76,15 @@ class TextScore:
     @property
     def perplexity(self) -> float:
         """The perplexity over all words and sentence ends."""
+        if self.known_zeros or self.unknown_zeros:
+            return math.inf
         return _perplexity(self.log_prob, self.words + self.sentences)
 
     @property
     def known_perplexity(self) -> float:
         """The perplexity with the unknown words left out."""
+        if self.known_zeros:
+            return math.inf
         return _perplexity(self.known_log_prob, self.words + self.sentences - self.unknown_words)
 
     @property

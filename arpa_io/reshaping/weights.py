@@ -11,7 +11,7 @@ from arpa_io.spelling.corpus import TextFiles, read_corpus
 from arpa_io.spelling.style import shared_style
 from arpa_io.spelling.training_text import Spelling
 from arpa_io.storage.backoffs import probabilities
-from arpa_io.support.arrays import END, KNOWN, UNKNOWN, Flags, Floats
+from arpa_io.support.arrays import END, KNOWN, LEAST_LOG_PROB, UNKNOWN, Flags, Floats
 
 _LEAST_KNOWN = 0.5  # With fewer known words than this, the text is not in the models' language.
 _LEAST_WEIGHT = 1e-4  # A useless model still brings its words.
@@ -23,7 +23,7 @@ def fit_weights(models: Sequence[ModelSource], sentences: Iterable[str] | TextFi
     """Return the weights for `mix` that make the sentences likeliest, by expectation-maximisation.
 
     Use text that no model was trained on, and that is like the text to come. It is spelled
-    as the models are, and words that none of them knows are left out.
+    as the models are, and words that none of them knows or allows are left out.
     """
     likelihoods = _likelihoods(as_models(models), sentences)
     weights = np.full(len(models), 1 / len(models))
@@ -43,7 +43,8 @@ def _likelihoods(models: Sequence[Model], sentences: Iterable[str] | TextFiles) 
     for lines in _spelled(models, sentences):
         scores = [model.score_tokens(lines) for model in models]
         kinds = np.array([tokens.kinds for tokens in scores])
-        part = probabilities(np.array([tokens.log_probs for tokens in scores])) * (kinds != UNKNOWN)
+        log_probs = np.array([tokens.log_probs for tokens in scores])
+        part = probabilities(log_probs) * ((kinds != UNKNOWN) & (log_probs >= LEAST_LOG_PROB))
         parts.append(part[:, part.any(axis=0)])
         is_known.append((kinds == KNOWN).any(axis=0)[kinds[0] != END])
     words, known = sum(map(len, is_known)), sum(map(np.count_nonzero, is_known))
@@ -52,7 +53,10 @@ def _likelihoods(models: Sequence[Model], sentences: Iterable[str] | TextFiles) 
     if known < _LEAST_KNOWN * words:
         problem = f"the models know only {known:,} of the {words:,} words to fit the weights on"
         raise InputError(problem, "Give text in the models' language and units")
-    return np.hstack(parts)
+    if not (likelihoods := np.hstack(parts)).size:
+        problem = "every model gives a probability of zero to every word of the text"
+        raise InputError(problem, "Give smoothed models, or more text")
+    return likelihoods
 
 
 def _spelled(models: Sequence[Model], sentences: Iterable[str] | TextFiles) -> Iterator[str]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 Bytes: TypeAlias = NDArray[np.uint8]
 Flags: TypeAlias = NDArray[np.bool_]
 Ints: TypeAlias = NDArray[np.int64]
+UInts32: TypeAlias = NDArray[np.uint32]
 Floats: TypeAlias = NDArray[np.float64]
 Floats32: TypeAlias = NDArray[np.float32]
 
@@ -22,7 +23,10 @@ MISSING, LINE_END = -1, -2
 KNOWN, UNKNOWN, END = range(3)
 
 LOG_ZERO = -99.0  # The logarithm of zero, as ARPA files write it.
+# A word's score stands for zero if it is below this, since back-offs and rescaling move LOG_ZERO.
+LEAST_LOG_PROB = -90.0
 
+LOW_HALF = 0xFFFFFFFF  # A mask for the second of two numbers that share 64 bits, as in a key.
 EMPTY = -1  # The key in an unused slot.
 BUCKET = 8  # Slots compared at once: one cache line of keys.
 PADDING = 128  # Kernels read text 64 bytes at a time, so it is followed by this many blanks.

@@ -1,4 +1,5 @@
 import json
+import math
 
 import pytest
 
@@ -49,6 +50,45 @@ def test_score_gives_kenlms_figures(cli, kenlm, model):
     assert totals["perplexity"] == pytest.approx(10 ** (-sum(w[0] for w in everything) / 10))
     assert totals["known_perplexity"] == pytest.approx(10 ** (-sum(known) / 9))
     assert totals["unknown_rate"] == 1 / 7
+
+
+def test_a_zero_probability_makes_the_perplexity_infinite(cli, kenlm, tmp_path):
+    path = tmp_path / "mle.arpa"
+    cli("lm", "train", "-", "--smoothing", "mle", "--order", 2, "-o", path, input="a b\na c\n")
+    lm = arpa_io.load(path)
+    assert lm.perplexity("a b") == pytest.approx(2 ** (1 / 3))
+    # One unseen pair is enough, however much other text there is.
+    unseen = lm.score_text(["a b"] * 5000 + ["a a b"])
+    assert (unseen.perplexity, unseen.known_perplexity) == (math.inf, math.inf)
+    unknown = lm.score_text(["a zebra"])
+    assert (unknown.perplexity, unknown.known_perplexity) == (math.inf, pytest.approx(3**0.5))
+    assert lm.score("b a") == pytest.approx(kenlm.Model(str(path)).score("b a"))
+
+    result = cli("lm", "score", path, input="b a\n")
+    assert [line.split()[-1] for line in result.stdout.splitlines()[:2]] == ["inf", "inf"]
+    assert "zero to 3 of" in result.stderr
+    totals = json.loads(cli("lm", "score", path, "--json", input="b a\n").stdout)
+    assert (totals["perplexity"], totals["known_perplexity"]) == ("inf", "inf")
+    assert totals["log_prob"] == pytest.approx(lm.score("b a"))
+
+
+@pytest.mark.parametrize("unknown_entry", ["-99\t<unk>\n", "-inf\t<unk>\n", ""])
+def test_a_back_off_weight_does_not_make_zero_a_probability(tmp_path, unknown_entry):
+    unigrams = f"{unknown_entry}-99\t<s>\t0.4\n-0.3\t</s>\n-0.3\ta\n"
+    header = f"\\data\\\nngram 1={len(unigrams.splitlines())}\nngram 2=1\n"
+    path = tmp_path / "closed.arpa"
+    path.write_text(f"{header}\n\\1-grams:\n{unigrams}\n\\2-grams:\n-1\t<s> a\n\n\\end\\\n")
+    score = arpa_io.load(path).score_text(["zebra"])
+    assert (score.perplexity, score.known_perplexity) == (math.inf, pytest.approx(10**0.3))
+
+
+def test_words_that_no_model_allows_have_no_say_in_fitted_weights():
+    texts = ["a b", "a b", "b c"], ["a c", "c a"]
+    models = [arpa_io.train(text, order=2, smoothing="mle") for text in texts]
+    held_out = ["a b", "a c"]
+    # After "a", both models know "a" and rule it out.
+    weights = arpa_io.fit_weights(models, [*held_out, "a a b"])
+    assert arpa_io.fit_weights(models, [*held_out, "a " * 50 + "b"]) == pytest.approx(weights)
 
 
 def test_score_says_when_the_model_spells_differently(cli, model):

@@ -93,6 +93,11 @@ def command(
             f"the model lacks {total.unknown_rate:.0%} of the words, so this perplexity means "
             "little. Match its spelling with --case, --tokens or --strip-punctuation."
         )
+    if zeros := total.known_zeros + total.unknown_zeros:
+        notify(
+            f"the model gives a probability of zero to {zeros:,} of the words and sentence ends, "
+            "so the perplexity is infinite."
+        )
 
 
 def _records(lines: str, scores: "TokenScores", *, with_words: bool) -> Iterator[dict[str, Any]]:
@@ -131,7 +136,9 @@ def _row(record: dict[str, Any]) -> str:
 
 def _totals(total: "TextScore") -> dict[str, Any]:
     derived = ("log_prob", "perplexity", "known_perplexity", "unknown_rate")
-    return asdict(total) | {name: getattr(total, name) for name in derived}
+    totals = asdict(total) | {name: getattr(total, name) for name in derived}
+    # JSON has no number for infinity, so it is spelled as in N-best lists.
+    return {name: str(value) if math.isinf(value) else value for name, value in totals.items()}
 
 
 def _summary(total: "TextScore") -> str:
