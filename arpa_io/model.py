@@ -150,21 +150,34 @@ class Model:
         """Return the likeliest next words, `</s>` among them, each with its `log_prob`."""
         if top < 1:
             raise ValueError(f"top must be at least 1, got {top}")
-        log_probs = self._next_log_probs(context)
-        best = np.argsort(-log_probs, kind="stable")[:top]
-        return list(zip(self.vocabulary.words(best + EOS), log_probs[best].tolist(), strict=True))
+        from arpa_io.kernels.prediction import next_log_probs
+
+        costs = np.empty(len(self.vocabulary))
+        next_log_probs(self._storage.handle, self._state_after(context), costs)
+        costs = -costs[EOS:]  # `<unk>` and `<s>` are never predicted.
+        last = min(top, len(costs)) - 1
+        best = np.flatnonzero(costs <= np.partition(costs, last)[last])
+        best = best[costs[best].argsort(kind="stable")[:top]]
+        return list(zip(self.vocabulary.words(best + EOS), (-costs[best]).tolist(), strict=True))
 
     def sample(self, *, seed: "int | np.random.Generator | None" = None, longest: int = 100) -> str:
         """Draw a sentence of known words. It is cut off after the `longest` number of them."""
-        random, words = np.random.default_rng(seed), ["<s>"]
-        while len(words) <= longest:
-            log_probs = self._next_log_probs(words)
-            chances = 10 ** (log_probs - log_probs.max())
-            word = EOS + random.choice(len(chances), p=chances / chances.sum())
+        from arpa_io.kernels.prediction import word_at_mass
+
+        draw = partial(word_at_mass, self._storage.handle)
+        random, state = np.random.default_rng(seed), self._state_after(["<s>"])
+        words: list[int] = []
+        while len(words) < longest:
+            # The likeliest words are tried first, so a draw seldom has to score many.
+            mass = random.random() * (1 - 10 ** self._score_word(state, b"<unk>")[0])
+            word, following, total = draw(state, self._likeliest_first, mass)
+            if total <= mass:  # The probabilities sum to less than 1, so draw from what there is.
+                word, following, _ = draw(state, self._likeliest_first, random.random() * total)
             if word == EOS:
                 break
-            words += self.vocabulary.words(np.array([word]))
-        return " ".join(words[1:])
+            words.append(word)
+            state = following
+        return " ".join(self.vocabulary.words(np.array(words, np.int64)))
 
     def segment(self, sentence: str) -> list[str]:
         """Cut Chinese, Japanese or Thai into the likeliest words. Other text is split at spaces."""
@@ -177,13 +190,10 @@ class Model:
             state = self._score_word(state, word.encode(errors="replace"))[1]
         return state
 
-    def _next_log_probs(self, context: Sequence[str]) -> Floats:
-        """Score the words from `</s>` on, since `<unk>` and `<s>` are never predicted."""
-        from arpa_io.kernels.prediction import next_log_probs
-
-        state = self._state_after(context)
-        next_log_probs(self.handle, state, log_probs := np.empty(len(self.vocabulary)))
-        return log_probs[EOS:]
+    @cached_property
+    def _likeliest_first(self) -> Ints:
+        """The ids of the words that can be predicted, from `</s>` on."""
+        return np.argsort(-self.unigram_log_probs[EOS:], kind="stable") + EOS
 
     def score_text(self, sentences: Iterable[str], *, threads: int | None = None) -> TextScore:
         """Return a text's totals: its perplexity with and without unknown words, and their rate."""

@@ -107,9 +107,9 @@ class Vocabulary(Sequence[str]):
 
     def words(self, ids: Ints) -> list[str]:
         """Return the words with these ids, without decoding all the others."""
-        text, offsets = self.arrays.text, self.arrays.offsets
-        tokens = Tokens(text, offsets[ids], offsets[ids + 1] - 1)
-        return [word.decode() for word in tokens.spellings()]
+        text, offsets = self.arrays.text.data, self.arrays.offsets
+        spans = zip(offsets[ids].tolist(), offsets[ids + 1].tolist(), strict=True)
+        return [str(text[start : stop - 1], "utf-8") for start, stop in spans]
 
     def spellings(self) -> list[bytes]:
         """Return the words as UTF-8."""

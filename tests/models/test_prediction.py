@@ -13,6 +13,7 @@ def test_predictions_are_the_best_of_all_words(english_arpa):
     for context in [], ["<s>"], ["<s>", "the"], ["qqq"], ["a", "b", "c", "of", "the"]:
         scores = {word: model.log_prob(word, context) for word in model.vocabulary[2:]}
         assert model.predict(context, top=7) == sorted(scores.items(), key=lambda p: -p[1])[:7]
+    assert len(model.predict(top=10**9)) == len(model.vocabulary) - 2
 
 
 def test_sentences_are_drawn_as_often_as_the_model_says(train):
@@ -25,6 +26,15 @@ def test_sentences_are_drawn_as_often_as_the_model_says(train):
             chance *= 10 ** model.log_prob(words[i], words[:i]) / known
         assert count / 3000 == pytest.approx(chance, abs=0.025)
     assert model.sample(seed=1) == model.sample(seed=1)
+
+
+def test_a_model_that_sums_to_less_than_one_is_sampled_in_proportion(tmp_path):
+    entries = "-0.5\t<unk>\n-99\t<s>\n-1\t</s>\n-1\ta\n-0.699\tb\n"
+    path = tmp_path / "short.arpa"
+    path.write_text(f"\\data\\\nngram 1=5\n\n\\1-grams:\n{entries}\n\\end\\\n")
+    model, random = arpa_io.load(path), np.random.default_rng(0)
+    drawn = Counter(model.sample(seed=random, longest=1) for _ in range(4000))
+    assert drawn == pytest.approx({"": 1000, "a": 1000, "b": 2000}, abs=100)
 
 
 def test_segmenting_and_the_commands(train, cli, tmp_path):
