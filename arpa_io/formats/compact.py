@@ -13,12 +13,10 @@ from arpa_io.formats.quantizing import distinct_bits, quantized
 from arpa_io.storage.packed import PackedStorage, parents_of
 from arpa_io.storage.tables import NO_KEYS, NO_VALUES, Level, context_of, pack, word_of
 from arpa_io.storage.vocabulary import SPECIAL_WORDS, Vocabulary
-from arpa_io.support.arrays import FIRST_TABLE, Floats32, Ints
+from arpa_io.support.arrays import FIRST_TABLE, LOW_HALF, Floats32, Ints
 from arpa_io.support.files import FilePath
 from arpa_io.support.limits import MAX_COMPACT_WORDS, MAX_NGRAMS_PER_ORDER
 from arpa_io.support.packing import BITS, Column, Layout
-
-_LOW_HALF = 0xFFFFFFFF
 
 
 class _Arrays(NamedTuple):
@@ -75,7 +73,7 @@ class CompactStorage(PackedStorage):
             if (prefixes := parents_of(pointers, layout.places)) is None:
                 raise self._mapping.damaged("its n-grams point outside the model")
             numbers = self._sequence(layout.keys, layout.places)
-            suffixes = numbers[1:] - numbers[pointers[prefixes]] & _LOW_HALF
+            suffixes = numbers[1:] - numbers[pointers[prefixes]] & LOW_HALF
             if order > 2:
                 suffixes += pointers_below[suffixes_below[prefixes]]
             if (suffixes >= below.places).any():

@@ -37,6 +37,7 @@ from arpa_io.support.limits import MAX_ORDER
 
 NO_CONTEXT = 0
 SCRATCH_ROWS = 5
+SCORED_WORDS, _TOKENS, _KEYS, _PLACES, _SPARE = range(SCRATCH_ROWS)  # Those of `score_ids`.
 
 _ADVANCED = np.float32(0), 0, 0  # An example of what `advance` returns.
 _ADVANCE_TYPES = "Tuple((float32, int64, int64))(int64[::1], int64, int64)"
@@ -113,7 +114,7 @@ def _rule(
         """Set each token's log probability and matched n-gram length. LINE_END scores as </s>.
 
         `ids` must be in range and end with LINE_END. The results, and the SCRATCH_ROWS rows of
-        `scratch`, must be longer than `ids`. The first row is left holding the scored words.
+        `scratch`, must be longer than `ids`. Row SCORED_WORDS is left holding the words' ids.
 
         It takes an order at a time, for all the tokens whose prefix and suffix the order below
         lists. Their look-ups do not depend on each other, so the cache misses overlap. A token is
@@ -122,7 +123,8 @@ def _rule(
         if is_default and handle[OWN_SCORE_IDS]:
             call_at(handle[OWN_SCORE_IDS], None, (handle, ids, bos, log_probs, lengths, scratch))
             return
-        words, tokens, keys, places = scratch[0], scratch[1], scratch[2], scratch[3]
+        words, tokens = scratch[SCORED_WORDS], scratch[_TOKENS]
+        keys, places = scratch[_KEYS], scratch[_PLACES]
         unigrams, top = array_at(handle, UNIGRAM_LOG_PROBS, np.float32), handle[ORDER]
         line_start = context = BOS if bos else MISSING
         for i in range(len(ids)):
@@ -135,7 +137,7 @@ def _rule(
             context = choose(ids[i] == LINE_END, line_start, word)
         count = len(ids)
         for order in range(2, top + 1):
-            index.find_all(handle, order, keys[:count], places, scratch[4])
+            index.find_all(handle, order, keys[:count], places, scratch[_SPARE])
             found = 0
             for j in range(count):
                 place = places[j]

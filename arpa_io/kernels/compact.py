@@ -22,8 +22,8 @@ from arpa_io.kernels.elias_fano import (
 )
 from arpa_io.kernels.intrinsics import choose, stack_ints
 from arpa_io.kernels.jit import inlined_routine, routine
-from arpa_io.kernels.packed import LOW_HALF, layout_of, parent_finder
-from arpa_io.support.arrays import MISSING, PLACE_BITS, Ints
+from arpa_io.kernels.packed import layout_of, parent_finder
+from arpa_io.support.arrays import LOW_HALF, MISSING, PLACE_BITS, Ints
 from arpa_io.support.packing import KEYS, PLACES, POINTERS, START
 
 _GROUP = 128  # Look-ups that take each step together.

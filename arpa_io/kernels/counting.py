@@ -1,24 +1,18 @@
 """Count n-grams and merge the counts. training/counts.py explains the keys."""
 
-from typing import TypeAlias
-
 import numpy as np
-from numpy.typing import NDArray
 
-from arpa_io.kernels.hashing import _home, _next_bucket
+from arpa_io.kernels.hashing import home_bucket, next_bucket
 from arpa_io.kernels.intrinsics import choose, prefetch
 from arpa_io.kernels.jit import inlined_routine, kernel
-from arpa_io.support.arrays import BOS, BUCKET, EOS, LINE_END, Bytes, Ints
+from arpa_io.support.arrays import BOS, BUCKET, EOS, LINE_END, LOW_HALF, Bytes, Ints, UInts32
 
-Ints32: TypeAlias = NDArray[np.uint32]
-
-_LOW = 0xFFFFFFFF
 _EXHAUSTED = 2**63 - 1  # Greater than any key.
 _AHEAD = 32  # How far ahead a loop fetches what it will need at random.
 
 
 @kernel
-def mark_sentences(ids: Ints, text: Ints32, size: int) -> int:
+def mark_sentences(ids: Ints, text: UInts32, size: int) -> int:
     """Append lines to `text[:size]`, which ends in EOS, and return the new size.
 
     Each line that is not blank gets BOS and EOS. `text` needs room for two items for each id.
@@ -35,23 +29,23 @@ def mark_sentences(ids: Ints, text: Ints32, size: int) -> int:
 
 
 @kernel
-def prepend_words(text: Ints32, occurrences: Ints, stops: Ints, grouped: Ints) -> None:
+def prepend_words(text: UInts32, occurrences: Ints, stops: Ints, grouped: Ints) -> None:
     """Group occurrences by the word before them, keeping their order, and move them onto it.
 
     An occurrence packs an n-gram's index and its position in the text. `stops` comes in as where
     each word's group starts in `grouped`.
     """
     for i in range(len(occurrences)):
-        prefetch(text, occurrences[np.uint64(min(i + _AHEAD, len(occurrences) - 1))] & _LOW)
+        prefetch(text, occurrences[np.uint64(min(i + _AHEAD, len(occurrences) - 1))] & LOW_HALF)
         moved = occurrences[i] - 1
-        word = text[np.uint64(moved & _LOW)]
+        word = text[np.uint64(moved & LOW_HALF)]
         grouped[np.uint64(stops[word])] = moved
         stops[word] += 1
 
 
 @kernel
 def number_ngrams(
-    grouped: Ints, starts: Ints, stops: Ints, occurrences: Ints, keys: Ints, counts: Ints32
+    grouped: Ints, starts: Ints, stops: Ints, occurrences: Ints, keys: Ints, counts: UInts32
 ) -> tuple[int, int]:
     """List the n-grams that `prepend_words` sorted, and their occurrences. Returns both numbers."""
     index, size, previous, count = -1, 0, -1, 0
@@ -63,13 +57,13 @@ def number_ngrams(
             index += key != previous
             count = choose(key != previous, 0, count) + 1
             keys[np.uint64(index)], counts[np.uint64(index)] = key, count
-            occurrences[np.uint64(size)] = index << 32 | occurrence & _LOW
+            occurrences[np.uint64(size)] = index << 32 | occurrence & LOW_HALF
             size, previous = size + 1, key
     return index + 1, size
 
 
 @kernel
-def move_keys(keys: Ints, moved_words: Ints32, suffixes: Ints32) -> None:
+def move_keys(keys: Ints, moved_words: UInts32, suffixes: UInts32) -> None:
     """Renumber each key's word and replace its suffix, in place."""
     for i in range(len(keys)):
         keys[i] = np.int64(moved_words[np.uint64(keys[i] >> 32)]) << 32 | suffixes[i]
@@ -77,7 +71,10 @@ def move_keys(keys: Ints, moved_words: Ints32, suffixes: Ints32) -> None:
 
 @inlined_routine
 def _replay(tree: Ints, leaves: int, side: int, key: int) -> tuple[int, int]:
-    """Give a side its next key in a tournament, and return the lowest of all keys and its side."""
+    """Enter a side's next key in the tournament tree. Returns the lowest key in it, and its side.
+
+    Row 0 has the lowest key below each node, and row 1 the side that it came from.
+    """
     node = leaves + side
     while node > 1:
         tree[0, np.uint64(node)], tree[1, np.uint64(node)] = key, side
@@ -89,7 +86,7 @@ def _replay(tree: Ints, leaves: int, side: int, key: int) -> tuple[int, int]:
 
 @kernel
 def merge_sorted(
-    keys: Ints, counts: Ints32, bounds: Ints, tree: Ints, merged: Ints, places: Ints32
+    keys: Ints, counts: UInts32, bounds: Ints, tree: Ints, merged: Ints, places: UInts32
 ) -> int:
     """Merge the sorted sides `keys[bounds[i] : bounds[i + 1]]`, and return the number of keys.
 
@@ -133,31 +130,32 @@ def find_contexts(counted: Ints, keys: Ints, done: int, below: Ints, start: int)
     for i in range(done, len(counted)):
         at = np.uint64(i)
         # A context is the first word and then the suffix's context. They come in ascending order.
-        wanted = counted[at] & ~_LOW | keys[at] >> 32
+        wanted = counted[at] & ~LOW_HALF | keys[at] >> 32
         if wanted > below[len(below) - 1]:
             return i, start + len(below)
         context += below[np.uint64(context)] < wanted
         while below[np.uint64(context)] < wanted:
             context += 1
-        keys[at] = start + context << 32 | keys[at] & _LOW
+        keys[at] = start + context << 32 | keys[at] & LOW_HALF
     return len(counted), start + context
 
 
 @kernel
-def assign_slots(keys: Ints, filled: Bytes, slots: Ints32) -> None:
+def assign_slots(keys: Ints, filled: Bytes, slots: UInts32) -> None:
     """Set `slots` to where `hashing.insert` would put distinct keys, given each bucket's fill."""
     size = len(filled) * BUCKET
     for i in range(len(keys)):
-        prefetch(filled, _home(keys[np.uint64(min(i + _AHEAD, len(keys) - 1))], size) // BUCKET)
-        bucket = _home(keys[i], size)
+        later_key = keys[np.uint64(min(i + _AHEAD, len(keys) - 1))]
+        prefetch(filled, home_bucket(later_key, size) // BUCKET)
+        bucket = home_bucket(keys[i], size)
         while filled[np.uint64(bucket // BUCKET)] == BUCKET:
-            bucket = _next_bucket(bucket, size)
+            bucket = next_bucket(bucket, size)
         slots[i] = bucket + filled[np.uint64(bucket // BUCKET)]
         filled[np.uint64(bucket // BUCKET)] += 1
 
 
 @kernel
-def tally(values: Ints32, totals: Ints32) -> None:
+def tally(values: UInts32, totals: UInts32) -> None:
     """Like `np.bincount` with no copy and no GIL. Values past the end go to the last total."""
     for i in range(len(values)):
         prefetch(totals, np.int64(values[np.uint64(min(i + _AHEAD, len(values) - 1))]))

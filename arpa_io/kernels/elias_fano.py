@@ -7,14 +7,13 @@ Numbers come back modulo 2**32, which is enough to tell the distance between nea
 
 import numpy as np
 
-from arpa_io.kernels.intrinsics import choose, count_bits, leading_zeros, lowest_bit
+from arpa_io.kernels.intrinsics import EACH_BYTE, choose, count_bits, leading_zeros, lowest_bit
 from arpa_io.kernels.jit import inlined_routine, kernel
-from arpa_io.kernels.packed import LOW_HALF, bits_at, eight_at, prefetch_byte
-from arpa_io.support.arrays import MISSING, Ints
+from arpa_io.kernels.packed import bits_at, eight_at, prefetch_byte
+from arpa_io.support.arrays import LOW_HALF, MISSING, Ints
 
 BLOCK = 64
 _UNARY_WORDS = 2
-_EACH_BYTE = 0x0101010101010101
 # The position of set bit k in byte b is at 8 * b + k.
 _IS_CLEAR = ~np.arange(256)[:, None] >> np.arange(8) & 1
 _SET_BITS = np.argsort(_IS_CLEAR, kind="stable").astype(np.uint8).ravel()
@@ -26,10 +25,10 @@ def _select(first: int, second: int, rank: int) -> int:
     in_first = count_bits(first)
     is_later = rank >= in_first
     bits, rank = choose(is_later, second, first), choose(is_later, rank - in_first, rank)
-    counts = bits - (bits >> 1 & 0x55 * _EACH_BYTE)
-    counts = (counts & 0x33 * _EACH_BYTE) + (counts >> 2 & 0x33 * _EACH_BYTE)
-    totals = (counts + (counts >> 4) & 0x0F * _EACH_BYTE) * _EACH_BYTE  # Up to each byte.
-    shift = 8 * count_bits((rank + 128) * _EACH_BYTE - totals >> 7 & _EACH_BYTE) & 63
+    counts = bits - (bits >> 1 & 0x55 * EACH_BYTE)
+    counts = (counts & 0x33 * EACH_BYTE) + (counts >> 2 & 0x33 * EACH_BYTE)
+    totals = (counts + (counts >> 4) & 0x0F * EACH_BYTE) * EACH_BYTE  # Up to each byte.
+    shift = 8 * count_bits((rank + 128) * EACH_BYTE - totals >> 7 & EACH_BYTE) & 63
     rank -= totals << 8 >> shift & 0xFF
     in_byte = _SET_BITS[np.uint64(8 * (bits >> shift & 0xFF) + (rank & 7))]
     position: int = 64 * is_later + shift + in_byte

@@ -15,7 +15,16 @@ from arpa_io.kernels.intrinsics import (
     prefetch,
 )
 from arpa_io.kernels.jit import inlined_routine, kernel, routine
-from arpa_io.support.arrays import BUCKET, EMPTY, FIRST_TABLE, MISSING, Floats32, Ints
+from arpa_io.support.arrays import (
+    BUCKET,
+    EMPTY,
+    FIRST_TABLE,
+    LOW_HALF,
+    MISSING,
+    PLACE_BITS,
+    Floats32,
+    Ints,
+)
 
 MULTIPLIER = 0x2545F4914F6CDD1D
 _GROUP = 512  # Look-ups that are fetched from memory together.
@@ -24,14 +33,15 @@ _MAX_PROBES = 128  # Never reached by chance; it keeps a damaged table from hang
 
 
 @routine
-def _home(key: int, slots: int) -> int:
+def home_bucket(key: int, slots: int) -> int:
     """Return the first slot of the bucket where the search for a key starts."""
-    spread: int = folded_product(key, MULTIPLIER) & 0xFFFFFFFF
+    spread: int = folded_product(key, MULTIPLIER) & LOW_HALF
     return (spread * (slots >> 3) >> 32) * BUCKET
 
 
 @inlined_routine
-def _next_bucket(bucket: int, slots: int) -> int:
+def next_bucket(bucket: int, slots: int) -> int:
+    """Return the first slot of the bucket to try after a full one."""
     following: int = choose(bucket + BUCKET < slots, bucket + BUCKET, 0)
     return following
 
@@ -47,7 +57,7 @@ def _search_bucket(table: Ints, bucket: int, key: int) -> tuple[int, bool]:
 @inlined_routine
 def prefetch_bucket(table: Ints, key: int) -> int:
     """Start to fetch the bucket where the search for a key starts, and return its first slot."""
-    bucket = _home(key, len(table))
+    bucket = home_bucket(key, len(table))
     prefetch(table, bucket)
     return bucket
 
@@ -55,12 +65,12 @@ def prefetch_bucket(table: Ints, key: int) -> int:
 @inlined_routine
 def probe_one(table: Ints, key: int) -> int:
     """Return a key's slot, or MISSING."""
-    bucket, slot = _home(key, len(table)), MISSING
+    bucket, slot = home_bucket(key, len(table)), MISSING
     for _ in range(_MAX_PROBES):
         slot, goes_on = _search_bucket(table, bucket, key)
         if not goes_on:
             break
-        bucket = _next_bucket(bucket, len(table))
+        bucket = next_bucket(bucket, len(table))
     return slot
 
 
@@ -85,7 +95,7 @@ def probe(table: Ints, keys: Ints, slots: Ints, pending: Ints) -> None:
             if count == 0:
                 break
             for j in range(count):
-                bucket = _next_bucket(pending[j] // _GROUP, len(table))
+                bucket = next_bucket(pending[j] // _GROUP, len(table))
                 pending[j] = bucket * _GROUP + pending[j] % _GROUP
                 prefetch(table, bucket)
             left = 0
@@ -110,7 +120,7 @@ def follow(handle: Ints, rows: Ints, first: int, stop: int, slots: Ints, work: I
     for column in range(first + 1, stop):
         for i in range(len(rows)):
             # Once a word or a prefix is missing, this is a key that no table holds.
-            keys[i] = slots[i] << 32 | (rows[i, column] & 0x7FFFFFFF)
+            keys[i] = slots[i] << 32 | (rows[i, column] & PLACE_BITS)
         table = array_at(handle, FIRST_TABLE + 3 * (column - first), np.int64)
         probe(table, keys, slots, work[1])
 
@@ -132,20 +142,20 @@ def insert(handle: Ints, keys: Ints, log_probs: Floats32, backoffs: Floats32, sl
     table_log_probs = array_at(handle, 1, np.float32)
     table_backoffs = array_at(handle, 2, np.float32)
     for i in range(len(keys)):
-        ahead = _home(keys[min(i + _AHEAD, len(keys) - 1)], len(table))
+        ahead = home_bucket(keys[min(i + _AHEAD, len(keys) - 1)], len(table))
         prefetch(table, ahead)
         if len(table_log_probs):
             prefetch(table_log_probs, ahead)
         if len(table_backoffs):
             prefetch(table_backoffs, ahead)
         key = keys[i]
-        slot = bucket = _home(key, len(table))
+        slot = bucket = home_bucket(key, len(table))
         for _ in range(_MAX_PROBES):
             usable = equal_bits(table, bucket, key) | equal_bits(table, bucket, EMPTY)
             if usable:
                 slot = bucket + lowest_bit(usable)
                 break
-            bucket = _next_bucket(bucket, len(table))
+            bucket = next_bucket(bucket, len(table))
         else:
             return False
         if table[slot] == key:

@@ -12,6 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic as numba_intrinsic
 
 COPIED_ITEMS = 16
+EACH_BYTE = 0x0101010101010101  # Multiplying a byte by this repeats it eight times.
 
 _I32, _I64, _I128 = ir.IntType(32), ir.IntType(64), ir.IntType(128)
 _BYTES = ir.IntType(8).as_pointer()

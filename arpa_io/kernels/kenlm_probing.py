@@ -12,8 +12,8 @@ import numpy as np
 from arpa_io.kernels import backoff  # noqa: F401  (Cached kernels must notice a change to it.)
 from arpa_io.kernels.intrinsics import array_at, choose
 from arpa_io.kernels.jit import inlined_routine, routine
-from arpa_io.kernels.packed import LOW_HALF, bit_of, eight_at, layout_of, prefetch_byte
-from arpa_io.support.arrays import MISSING, ORDER, Ints
+from arpa_io.kernels.packed import bit_of, eight_at, layout_of, prefetch_byte
+from arpa_io.support.arrays import LOW_HALF, MISSING, ORDER, Ints
 from arpa_io.support.packing import FILE_IDS, KEYS, NOTES, PER_ORDER, PLACES, SIGN
 
 _SUFFIX_FACTOR, _WORD_FACTOR = 8978948897894561157, 17894857484156487943 - (1 << 64)

@@ -11,14 +11,13 @@ from arpa_io.kernels.intrinsics import array_at, choose, stack_ints
 from arpa_io.kernels.jit import inlined_routine, routine
 from arpa_io.kernels.kenlm_probing import ngram_key  # noqa: F401
 from arpa_io.kernels.packed import (
-    LOW_HALF,
     bit_of,
     field_at,
     layout_of,
     parent_finder,
     prefetch_byte,
 )
-from arpa_io.support.arrays import MISSING, Ints
+from arpa_io.support.arrays import LOW_HALF, MISSING, Ints
 from arpa_io.support.packing import (
     CARRIES,
     CARRY_INDEX,
@@ -62,7 +61,7 @@ _parent_of = parent_finder(_first_child)
 def _parent_and_word(handle: Ints, order: int, key: int) -> tuple[int, int]:
     ids = array_at(handle, FILE_IDS, np.int32)
     parent = ids[np.uint64(key >> 32)] if order == 2 else key >> 32
-    return parent, ids[np.uint64(key & LOW_HALF)] + 0
+    return parent, ids[np.uint64(key & LOW_HALF)] + 0  # The sum has 64 bits.
 
 
 @routine

@@ -13,10 +13,9 @@ import numpy as np
 from arpa_io.kernels.hashing import prefetch_bucket, probe, probe_one
 from arpa_io.kernels.intrinsics import array_at, choose, prefetch
 from arpa_io.kernels.jit import inlined_routine, kernel
-from arpa_io.support.arrays import FIRST_TABLE, ORDER, UNIGRAM_LOG_PROBS, Bytes, Ints
+from arpa_io.support.arrays import FIRST_TABLE, LOW_HALF, ORDER, UNIGRAM_LOG_PROBS, Bytes, Ints
 
 _KEYS, _LOG_PROBS, _BACKOFFS = range(FIRST_TABLE - 3, FIRST_TABLE)  # Add 3 times the order.
-_WORD_BITS = 0xFFFFFFFF
 
 
 @inlined_routine
@@ -95,9 +94,9 @@ def unpack_context(handle: Ints, order: int, place: int, words: Ints, suffixes: 
     suffixes[order] = place
     for n in range(1, order):
         keys = array_at(handle, _KEYS + 3 * (order + 1 - n), np.int64)
-        if not 0 <= place < len(keys) or keys[place] & _WORD_BITS >= vocabulary_size:
+        if not 0 <= place < len(keys) or keys[place] & LOW_HALF >= vocabulary_size:
             return False
-        place, words[n] = keys[place] >> 32, keys[place] & _WORD_BITS
+        place, words[n] = keys[place] >> 32, keys[place] & LOW_HALF
     words[order] = place
     if not 0 <= place < vocabulary_size:
         return False

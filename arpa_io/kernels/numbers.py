@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arpa_io.kernels.intrinsics import choose, count_bits, load_eight, store_eight
+from arpa_io.kernels.intrinsics import EACH_BYTE, choose, count_bits, load_eight, store_eight
 from arpa_io.kernels.jit import inlined_routine, routine
 from arpa_io.support.arrays import Bytes
 
@@ -11,7 +11,6 @@ MAX_NUMBER_BYTES = 64
 _ZERO, _POINT, _MINUS, _PLUS, _LOWER_E, _UPPER_E = b"0.-+eE"
 _POWERS_OF_TEN = np.array([float(10**k) for k in range(309)])
 _TENTHS = 1 / _POWERS_OF_TEN[:11]
-_EACH_BYTE = 0x0101010101010101
 # For a number of each size in bytes, masks for its first eight decimal places and its next eight.
 _KEPT = (np.tri(17, 16, -3, np.uint8) * 0xFF).view(np.int64)
 _ZEROS = int.from_bytes(b"0.000000", "little")
@@ -38,10 +37,10 @@ def read_number(text: Bytes, start: int, stop: int) -> float:
     size = stop - start
     whole = (load_eight(text, start) ^ (_POINT << 8 | _ZERO)) & choose(size == 1, 0xFF, 0xFFFF)
     if (whole <= 9) & (size >= 1) & (size <= 16):
-        high = (load_eight(text, start + 2) ^ _ZERO * _EACH_BYTE) & _KEPT[np.uint64(size), 0]
-        low = (load_eight(text, start + 10) ^ _ZERO * _EACH_BYTE) & _KEPT[np.uint64(size), 1]
-        above_nine = high | low | (high + 6 * _EACH_BYTE) | (low + 6 * _EACH_BYTE)
-        if above_nine & ~(15 * _EACH_BYTE) == 0:
+        high = (load_eight(text, start + 2) ^ _ZERO * EACH_BYTE) & _KEPT[np.uint64(size), 0]
+        low = (load_eight(text, start + 10) ^ _ZERO * EACH_BYTE) & _KEPT[np.uint64(size), 1]
+        above_nine = high | low | (high + 6 * EACH_BYTE) | (low + 6 * EACH_BYTE)
+        if above_nine & ~(15 * EACH_BYTE) == 0:
             digits = whole * 10**14 + _join_digits(high) * 10**6 + _join_digits(low << 16)
             return sign * float(digits) / 1e14  # Both are exact, so this rounds as Python does.
     return sign * _read_any_unsigned(text, start, stop)
@@ -82,7 +81,7 @@ def _read_any_unsigned(text: Bytes, start: int, stop: int) -> float:
                 return np.nan
             power = min(power * 10 + text[k] - _ZERO, 1 << 30)
         return _scaled(float(digits), exponent + direction * power) if at < stop else np.nan
-    lower_case, size = load_eight(text, start) | 0x20 * _EACH_BYTE, stop - start
+    lower_case, size = load_eight(text, start) | 0x20 * EACH_BYTE, stop - start
     is_infinite = (
         (size == 3 and lower_case & 0xFFFFFF == _INF)
         or (size == 8 and lower_case == _INFINITY)
@@ -114,9 +113,9 @@ def write_number(value: float, out: Bytes, at: int) -> int:
         return _write_any_unsigned(size, out, at)
     digits = _digit_in_each_byte(digits)
     store_eight(out, at, _ZEROS + whole)
-    store_eight(out, at + 2 + zeros, digits | _ZERO * _EACH_BYTE)
+    store_eight(out, at + 2 + zeros, digits | _ZERO * EACH_BYTE)
     # Leave out trailing zeros: set a bit for each digit that is not 0, and for all before it.
-    needed = (digits + 15 * _EACH_BYTE) & 16 * _EACH_BYTE
+    needed = (digits + 15 * EACH_BYTE) & 16 * EACH_BYTE
     for shift in (8, 16, 32):
         needed |= needed >> shift
     stop: int = at + choose(needed != 0, 2 + zeros + count_bits(needed), 1)

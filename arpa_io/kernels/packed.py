@@ -11,7 +11,7 @@ import numpy as np
 
 from arpa_io.kernels.intrinsics import array_at, choose, load_eight, prefetch, store_eight
 from arpa_io.kernels.jit import belonging_to, inlined_routine, kernel, routine
-from arpa_io.support.arrays import BOS, PLACE_BITS, Bytes, Ints
+from arpa_io.support.arrays import BOS, LOW_HALF, PLACE_BITS, Bytes, Ints
 from arpa_io.support.packing import (
     BACKOFFS,
     CONTENT,
@@ -29,8 +29,6 @@ from arpa_io.support.packing import (
     UNIGRAM_BACKOFFS,
     WIDTH,
 )
-
-LOW_HALF = 0xFFFFFFFF
 
 
 @inlined_routine

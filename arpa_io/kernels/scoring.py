@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from arpa_io.kernels.backoff import SCRATCH_ROWS, advance, score_ids
+from arpa_io.kernels.backoff import SCORED_WORDS, SCRATCH_ROWS, advance, score_ids
 from arpa_io.kernels.intrinsics import array_at, choose, view_as
 from arpa_io.kernels.jit import allocating_kernel, routine
 from arpa_io.kernels.sharing import MARGIN, drop_shared_tokens
@@ -25,8 +25,10 @@ from arpa_io.support.arrays import (
 )
 
 _PIECE_BYTES = 1 << 14  # Text is scored in pieces whose scratch arrays stay in the cache.
+# The rows of `work`, after those that `look_up` and `score_ids` use as scratch. Two hold the spans
+# of all a piece's tokens. Those from _STARTS on are for the tokens that are left to score.
 _ROWS = SCRATCH_ROWS + 9
-_TEXT, _SOURCES, _ALL_STARTS, _, _STARTS, _STOPS, _IDS, _LOG_PROBS, _LENGTHS = range(
+_TEXT, _SOURCES, _ALL_STARTS, _ALL_STOPS, _STARTS, _STOPS, _IDS, _LOG_PROBS, _LENGTHS = range(
     SCRATCH_ROWS, _ROWS
 )
 
@@ -34,8 +36,9 @@ _TEXT, _SOURCES, _ALL_STARTS, _, _STARTS, _STOPS, _IDS, _LOG_PROBS, _LENGTHS = r
 @allocating_kernel
 def score_word(handle: Ints, state: int, spelling: bytes) -> tuple[float, int, int, bool]:
     """Look a word up and `advance` by it. Also tells whether the word is unknown."""
-    work = np.empty((5, len(spelling) + PADDING), np.int64)
-    starts, stops, ids, text = work[3, :1], work[3, 1:], work[3, 2:], view_as(work[4], np.uint8)
+    work = np.empty((_ROWS, len(spelling) + PADDING), np.int64)
+    starts, stops, ids = work[_STARTS, :1], work[_STOPS], work[_IDS]
+    text = view_as(work[_TEXT], np.uint8)
     for k in range(len(spelling)):
         text[k] = spelling[k]
     starts[0], stops[0] = 0, len(spelling)
@@ -54,7 +57,10 @@ def _piece_stop(text: Bytes, start: int) -> int:
 
 @routine
 def _score_piece(handle: Ints, text: Bytes, bos: bool, work: Ints) -> int:
-    """Score lines and return their token count. Token i's results are in `work` at its source."""
+    """Score lines, and return their number of tokens.
+
+    Tokens that lines share are scored once. Row _SOURCES says which column has each one's results.
+    """
     piece = view_as(work[_TEXT], np.uint8)[: MARGIN + len(text) + PADDING]
     before, middle, after = piece[:MARGIN], piece[MARGIN:], piece[MARGIN + len(text) :]
     for k in range(MARGIN):
@@ -64,7 +70,7 @@ def _score_piece(handle: Ints, text: Bytes, bos: bool, work: Ints) -> int:
     for k in range(PADDING):
         after[k] = SPACE
     in_arpa: Any = np.bool_(False)  # A literal would have `split` compiled a second time.
-    count = split(piece, in_arpa, work[_ALL_STARTS], work[_ALL_STARTS + 1])
+    count = split(piece, in_arpa, work[_ALL_STARTS], work[_ALL_STOPS])
     sources, ids = view_as(work[_SOURCES], np.int32), work[_IDS]
     kept = drop_shared_tokens(
         piece, count, handle[ORDER], work[_ALL_STARTS:], work[_STARTS:], sources
@@ -80,7 +86,10 @@ def _score_piece(handle: Ints, text: Bytes, bos: bool, work: Ints) -> int:
 def score_lines(
     handle: Ints, lines: bytes, bos: bool, eos: bool, totals: Floats
 ) -> tuple[float, int]:
-    """Score lines that end in LF. Fill `totals` as far as it goes. Return the last and a count."""
+    """Score lines that end in LF, and return the last line's total and the number of lines.
+
+    Each line's total also goes into `totals`, as long as that has room.
+    """
     text = np.frombuffer(lines, np.uint8)
     start = line = 0
     total = 0.0
@@ -129,7 +138,7 @@ def score_tokens(
             word = work[_IDS, source]
             log_probs[at] = view_as(work[_LOG_PROBS], np.float32)[source]
             lengths[at] = view_as(work[_LENGTHS], np.uint8)[source]
-            unigram_log_probs[at] = unigrams[np.uint64(work[0, source])]
+            unigram_log_probs[at] = unigrams[np.uint64(work[SCORED_WORDS, source])]
             kinds[at] = kind = choose(word == LINE_END, END, choose(word > UNK, KNOWN, UNKNOWN))
             size += 1
             if kind == UNKNOWN:

@@ -52,7 +52,7 @@ def best_paths(handle: Ints, words: Ints, unknown_log_prob: float, ends_word: Fl
                             rival = first + counts[position]
                             totals[rival] = -np.inf
                             counts[position] += 1
-                    if not total <= totals[rival] or totals[rival] == -np.inf:
+                    if total > totals[rival] or totals[rival] == -np.inf:
                         states[rival], previous[rival], totals[rival] = state, before, total
         node = previous[size * _STATES]
         while node:

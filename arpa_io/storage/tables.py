@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arpa_io.errors import InputError
-from arpa_io.support.arrays import BUCKET, EMPTY, Floats32, Ints, handle_of
+from arpa_io.support.arrays import BUCKET, EMPTY, LOW_HALF, Floats32, Ints, handle_of
 from arpa_io.support.limits import MAX_NGRAMS_PER_ORDER
 
 NO_KEYS: Ints = np.empty(0, np.int64)
@@ -34,7 +34,7 @@ def context_of(keys: Ints) -> Ints:
 
 def word_of(keys: Ints) -> Ints:
     """Return each n-gram's last word."""
-    return keys & 0xFFFFFFFF
+    return keys & LOW_HALF
 
 
 def chunks(count: int) -> Iterator[slice]:

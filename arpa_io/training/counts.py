@@ -7,17 +7,15 @@ in every chunk, so merging takes one pass and the result cannot depend on where 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from arpa_io.storage.tables import NO_KEYS, chunks, pack
 from arpa_io.storage.vocabulary import Tokens, Vocabulary, intern
-from arpa_io.support.arrays import EOS, MISSING, PADDING, UNK
+from arpa_io.support.arrays import EOS, MISSING, PADDING, UNK, UInts32
 from arpa_io.training.workspace import Column
-
-Ints32: TypeAlias = NDArray[np.uint32]
 
 NEVER = 2**62  # The first position of a word that the text lacks.
 
@@ -86,7 +84,7 @@ def unigrams(counts: NDArray[np.integer]) -> Counted:
     return Counted(pack(np.arange(len(counts)), np.zeros(1, np.int64)), counts.astype(dtype))
 
 
-def _number_words(blocks: Sequence[bytes], listed: Vocabulary | None) -> tuple[Vocabulary, Ints32]:
+def _number_words(blocks: Sequence[bytes], listed: Vocabulary | None) -> tuple[Vocabulary, UInts32]:
     """Return the blocks' vocabulary, and their text as ids after one `</s>`."""
     from arpa_io.kernels.counting import mark_sentences
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from arpa_io.storage.tables import NO_KEYS
-from arpa_io.support.arrays import EOS, Floats
-from arpa_io.training.counts import Ints32
+from arpa_io.support.arrays import EOS, Floats, UInts32
 from arpa_io.training.discounting import report_fallback
 from arpa_io.training.estimation import Shares
 from arpa_io.training.ngrams import Statistics
@@ -36,7 +35,7 @@ def kneser_ney(statistics: Statistics) -> Iterator[Shares]:
     report_fallback(failed, "0.5, 1 and 1.5 were")
 
 
-def _discounts(counts_of_counts: Ints32) -> Floats | None:
+def _discounts(counts_of_counts: UInts32) -> Floats | None:
     t, k = counts_of_counts.astype(float), np.arange(1, 4)
     if not t[k].all():
         return None

@@ -7,10 +7,10 @@ import numpy as np
 
 from arpa_io.errors import InputError
 from arpa_io.storage.vocabulary import Tokens, Vocabulary
-from arpa_io.support.arrays import PADDING, Ints
+from arpa_io.support.arrays import PADDING, Ints, UInts32
 from arpa_io.support.limits import MAX_NGRAMS_PER_ORDER
 from arpa_io.support.parallel import ordered_map
-from arpa_io.training.counts import NEVER, Counted, Counts, Ints32, unigrams
+from arpa_io.training.counts import NEVER, Counted, Counts, unigrams
 from arpa_io.training.shuffling import gather
 from arpa_io.training.workspace import Column, Workspace, shortened
 
@@ -80,7 +80,7 @@ def _merge_words(space: Workspace, parts: Sequence[Counts]) -> tuple[Counts, lis
     return _kept(space, merged), moved_words
 
 
-def _renumber(space: Workspace, keys: Column, moved_words: Ints32, moved_suffixes: Column) -> None:
+def _renumber(space: Workspace, keys: Column, moved_words: UInts32, moved_suffixes: Column) -> None:
     """Give both halves of each key their merged numbers, which leaves the keys in order."""
     from arpa_io.kernels.counting import move_keys
 
@@ -100,7 +100,7 @@ def _merge_order(
     """Merge one order, and write each side's new indices into `moved`, if that is not empty."""
     from arpa_io.kernels.counting import merge_sorted
 
-    def merge(batch: _Round) -> tuple[list[slice], list[Ints32], Ints, Ints]:
+    def merge(batch: _Round) -> tuple[list[slice], list[UInts32], Ints, Ints]:
         keys = np.concatenate(batch.keys)
         counts = [side.counts[span] for side, span in zip(sides, batch.spans, strict=True)]
         bounds = np.cumsum([0, *map(len, batch.keys)])

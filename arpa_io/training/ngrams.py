@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arpa_io.support.arrays import BOS, Ints
+from arpa_io.support.arrays import BOS, Ints, UInts32
 from arpa_io.support.parallel import ordered_map
-from arpa_io.training.counts import Counted, Counts, Ints32
+from arpa_io.training.counts import Counted, Counts
 from arpa_io.training.shuffling import gather
 from arpa_io.training.workspace import Column, Workspace
 
@@ -29,7 +29,7 @@ class Statistics(NamedTuple):
     vocabulary_size: int  # Without `<s>`, and after pruning.
     space: Workspace
 
-    def counts_of_counts(self, counts: Column, size: int) -> Ints32:
+    def counts_of_counts(self, counts: Column, size: int) -> UInts32:
         """Return how often each count below `size` occurs. The last takes in all greater ones."""
         from arpa_io.kernels.counting import tally
 

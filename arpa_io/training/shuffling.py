@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from arpa_io.support.arrays import LOW_HALF
 from arpa_io.training.workspace import Column, DiskArray, Workspace
-
-_LOW = 0xFFFFFFFF
 
 
 def gather(space: Workspace, source: Column, indices: Column) -> Callable[[slice], NDArray[Any]]:
@@ -20,7 +19,7 @@ def gather(space: Workspace, source: Column, indices: Column) -> Callable[[slice
     windows = _Windows(space, source, indices)
     if windows.is_whole:
         whole = source[:]
-        return lambda piece: whole.take(indices[piece] & _LOW)
+        return lambda piece: whole.take(indices[piece] & LOW_HALF)
     values = space.zeros(len(indices), source.dtype)
     for span, segments in windows:
         window = source[span]
