@@ -1,6 +1,6 @@
 """What both layouts of a `.ngram` file share: a header, and arrays that start with the words.
 
-docs/binary-files.md gives the layouts. The hash functions are part of them.
+docs/architecture.md gives the layouts. The hash functions are part of them.
 """
 
 import struct

@@ -1,4 +1,4 @@
-"""Sequences of numbers that never fall, in Elias-Fano blocks of 64. See docs/binary-files.md.
+"""Sequences of numbers that never fall, in Elias-Fano blocks of 64. See docs/architecture.md.
 
 A block keeps each number's distance from its first. The low bits are stored plainly, and the high
 bits in unary, in 128 bits. Each block has as many low bits as it needs, so it adapts to the data.

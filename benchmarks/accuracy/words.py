@@ -1,4 +1,4 @@
-"""Print the tables of docs/words.md: python -m benchmarks.accuracy.words --data FOLDER."""
+"""Print the figures for confidences: python -m benchmarks.accuracy.words --data FOLDER."""
 
 from itertools import product
 

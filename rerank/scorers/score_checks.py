@@ -28,7 +28,7 @@ ODD_SCORES = {
 
 @dataclass(frozen=True)
 class Finding:
-    """One thing that is wrong. Scripts can rely on `code`; docs/diagnosis.md lists them."""
+    """One thing that is wrong. Scripts can rely on `code`; docs/tuning.md lists them."""
 
     code: str
     cause: str
