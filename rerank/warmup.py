@@ -40,6 +40,7 @@ def warm_up() -> None:
             model.score_batch(_TEXT)
             model.log_prob("ok")
             model.predict()
+            model.sample()
             check(path)
             kenlm.Model(path)
             add_words(prune(mix([model, model]), max_ngrams=20), ["fine"], like="ok")
