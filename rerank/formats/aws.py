@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from arpa_io.errors import InputError, excerpt
-from rerank.formats.segments import Segment, bare_key, read_segments, timed_words
+from rerank.formats.segments import Segment, read_segments, timed_words
 from rerank.formats.source import Item, Source
-from rerank.lists.nbest import Hypothesis
+from rerank.lists.nbest import Hypothesis, TimedWord
 
 
-class _Timed(Struct, rename=bare_key, kw_only=True, gc=False):
+class _Timed(Struct, kw_only=True, gc=False):
     start_time: float | None = None
     end_time: float | None = None
 
@@ -66,19 +66,23 @@ def _segments(job: _Job, name: str) -> Iterator[Segment]:
 
 def _hypothesis(alternative: _Alternative, segment: _Segment, nearby: list[_Segment]) -> Hypothesis:
     """Leave out the words that run into another segment, which has them too."""
-    text = alternative.transcript
-    words = [token for token in alternative.items if token.type != "punctuation"]
-    timed = timed_words((word.content, word.start_time, word.end_time) for word in words) or []
-    middles = [(word.start + word.end) / 2 for word in timed]
-    own = [
-        index
-        for index, middle in enumerate(middles)
-        if segment.covers(middle) or not any(other.covers(middle) for other in nearby)
-    ]
-    if len(own) < len(timed):
-        first, stop = (own[0], own[-1] + 1) if own else (0, 0)
+    text, tokens = alternative.transcript, alternative.items
+    words = [(t.content, t.start_time, t.end_time) for t in tokens if t.type != "punctuation"]
+    if not (timed := timed_words(words)):
+        return Hypothesis(text)
+    first, stop = 0, len(timed)
+    while first < stop and _is_elsewhere(timed[first], segment, nearby):
+        first += 1
+    while first < stop and _is_elsewhere(timed[stop - 1], segment, nearby):
+        stop -= 1
+    if stop - first < len(timed):
         text, timed = _excerpt(text, [word.text for word in timed], first, stop), timed[first:stop]
     return Hypothesis(text, timed_words=timed or None)
+
+
+def _is_elsewhere(word: TimedWord, segment: _Segment, nearby: list[_Segment]) -> bool:
+    middle = (word.start + word.end) / 2
+    return not segment.covers(middle) and any(other.covers(middle) for other in nearby)
 
 
 def _excerpt(text: str, words: list[str], first: int, stop: int) -> str:

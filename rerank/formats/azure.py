@@ -14,6 +14,7 @@ from rerank.formats.segments import (
     channel_name,
     read_segments,
     timed_words,
+    with_bare_keys,
 )
 from rerank.formats.source import Item, Source
 from rerank.lists.nbest import Hypothesis
@@ -29,8 +30,12 @@ class _Timed(Struct, rename=bare_key, kw_only=True, gc=False):
     duration: float | str | None = None
 
     def span(self) -> tuple[float | None, float | None]:
-        start, length = _seconds(self.offset), _seconds(self.duration)
-        return start, None if start is None or length is None else start + length
+        """Return the start and end in seconds."""
+        if self.offset is None:
+            return None, None
+        start = _ticks(self.offset)
+        end = None if self.duration is None else (start + _ticks(self.duration)) / _TICKS_PER_SECOND
+        return start / _TICKS_PER_SECOND, end
 
 
 class _Word(_Timed):
@@ -54,7 +59,7 @@ class _Reply(_Timed):
 
 
 def read(source: Source) -> Iterator[Item]:
-    return read_segments(source, _Reply, _segments)
+    return read_segments(source, _Reply, _segments, with_bare_keys)
 
 
 def _segments(reply: _Reply, name: str) -> Iterator[Segment]:
@@ -79,15 +84,18 @@ def _segments(reply: _Reply, name: str) -> Iterator[Segment]:
 
 
 def _hypothesis(alternative: _Alternative) -> Hypothesis:
+    words, display = alternative.words, alternative.display
     return Hypothesis(
         alternative.lexical.strip(),
-        extra={"display": alternative.display} if alternative.display else None,
-        timed_words=timed_words((word.word, *word.span()) for word in alternative.words or ()),
+        extra={"display": display} if display else None,
+        timed_words=timed_words([(w.word, *w.span()) for w in words]) if words else None,
     )
 
 
-def _seconds(time: float | str | None) -> float | None:
+def _ticks(time: float | str) -> float:
     """Read a number of ticks, or a duration such as PT1.5S."""
-    if isinstance(time, str) and time.startswith("P"):
-        return convert(time, timedelta).total_seconds()
-    return None if time is None else convert(time, float) / _TICKS_PER_SECOND
+    if not isinstance(time, str):
+        return time
+    if time.startswith("P"):
+        return round(convert(time, timedelta).total_seconds() * _TICKS_PER_SECOND)
+    return convert(time, float)

@@ -145,13 +145,18 @@ def _without_quotes(column: Texts) -> Texts:
 
 def _split_quoted(block: str, delimiter: str, width: int) -> list[Texts] | None:
     lines = block.split("\n")[:-1]
+    cells: list[str] = []
     try:
-        rows = list(_csv_reader(lines, delimiter))
+        for row in _csv_reader(lines, delimiter):
+            if len(row) != width:
+                return None
+            cells += row
     except csv.Error:
         return None
-    if len(rows) != len(lines) or set(map(len, rows)) != {width}:
+    if len(cells) != width * len(lines):  # Some cell runs over several lines.
         return None
-    return [Texts.of([row[index] for row in rows]) for index in range(width)]
+    texts = Texts.of(cells)
+    return [texts.take(np.arange(index, len(cells), width)) for index in range(width)]
 
 
 def _split_any(block: str, first: int, header: Header) -> _Columns:

@@ -18,8 +18,10 @@ from rerank.formats.segments import (
     add_confidences,
     bare_key,
     channel_name,
+    not_a_time,
     read_segments,
     timed_words,
+    with_bare_keys,
 )
 from rerank.formats.source import Item, Source, stem_of
 from rerank.lists.nbest import Hypothesis
@@ -55,7 +57,7 @@ class _Alternative(Struct, gc=False):
 
 
 class _Result(Struct, rename=bare_key):
-    alternatives: tuple[_Fields, ...] = ()
+    alternatives: tuple[_Alternative, ...] = ()
     channel_tag: int = 0
     is_final: bool | None = None
     stability: float = 0.0
@@ -64,8 +66,12 @@ class _Result(Struct, rename=bare_key):
     audio_processed: float | None = None  # Only Riva has this.
 
 
+class _Results(Struct):
+    results: list[_Fields]
+
+
 def read(source: Source) -> Iterator[Item]:
-    return read_segments(source, _Fields, _Replies(source).segments)
+    return read_segments(source, _Fields, _Replies(source).segments, with_bare_keys)
 
 
 class _Replies:
@@ -88,7 +94,7 @@ class _Replies:
         if results and isinstance(results, dict):
             yield from self._files(convert(results, dict[str, _Fields]))
         elif results:
-            yield from self._results(convert(results, list[_Fields]), name)
+            yield from self._results(convert(reply, _Results).results, name)
         elif not reply.keys() <= _OF_SILENT_REPLIES:
             raise _no_transcript(reply)
         elif "speecheventtype" not in reply and not self._is_stream:
@@ -111,6 +117,9 @@ class _Replies:
                 raise _no_transcript(fields)
             if "alternatives" not in fields and not fields.keys() <= _OF_SILENT_RESULTS:
                 raise _no_transcript(fields)
+            for entry in fields.get("alternatives", ()):
+                if "transcript" not in entry and not entry.keys() <= _OF_SILENT_ALTERNATIVES:
+                    raise _no_transcript(entry)
             may_be_interim = self._is_stream or result.stability or result.is_final is not None
             if result.is_final or not may_be_interim:
                 end = _seconds(result.result_end_time or result.result_end_offset)
@@ -119,16 +128,8 @@ class _Replies:
 
 def _hypotheses(result: _Result) -> list[Hypothesis]:
     is_riva = result.audio_processed is not None
-    hypotheses, confidences = [], []
-    for fields in result.alternatives:
-        if "transcript" not in fields and not fields.keys() <= _OF_SILENT_ALTERNATIVES:
-            raise _no_transcript(fields)
-        alternative = convert(fields, _Alternative)
-        text = alternative.transcript.strip()
-        # With speaker labels, a last result that has no text repeats all the recording's words.
-        words = [_timed(word, is_riva=is_riva) for word in alternative.words if text]
-        hypotheses.append(Hypothesis(text, timed_words=timed_words(words)))
-        confidences.append(alternative.confidence or None)
+    hypotheses = [_hypothesis(alternative, is_riva) for alternative in result.alternatives]
+    confidences = [alternative.confidence or None for alternative in result.alternatives]
     add_confidences(hypotheses, confidences)
     if is_riva and all(confidences) and not any(h.scores for h in hypotheses):
         for hypothesis, confidence in zip(hypotheses, confidences, strict=True):
@@ -136,18 +137,31 @@ def _hypotheses(result: _Result) -> list[Hypothesis]:
     return hypotheses
 
 
-def _timed(word: _Word, *, is_riva: bool) -> tuple[str, float | None, float | None]:
-    start = _seconds(word.start_time or word.start_offset, is_riva=is_riva)
-    end = _seconds(word.end_time or word.end_offset, is_riva=is_riva)
-    return word.word, start or 0.0, end
+def _hypothesis(alternative: _Alternative, is_riva: bool) -> Hypothesis:
+    text = alternative.transcript.strip()
+    # With speaker labels, a last result that has no text repeats all the recording's words.
+    if not (text and alternative.words):
+        return Hypothesis(text)
+    words = [
+        (
+            word.word,
+            _seconds(word.start_time or word.start_offset, is_riva) or 0.0,
+            _seconds(word.end_time or word.end_offset, is_riva),
+        )
+        for word in alternative.words
+    ]
+    return Hypothesis(text, timed_words=timed_words(words))
 
 
-def _seconds(time: _Time, *, is_riva: bool = False) -> float | None:
+def _seconds(time: _Time, is_riva: bool = False) -> float | None:
     """Read "1.5s", the Node client's seconds and nanos, or Riva's milliseconds."""
     if isinstance(time, str):
-        return convert(time.removesuffix("s"), float)
+        try:
+            return float(time.removesuffix("s"))
+        except ValueError:
+            raise not_a_time(time) from None
     if isinstance(time, dict):
-        return time.get("seconds", 0) + time.get("nanos", 0) / 1e9
+        return (time.get("seconds", 0) * 1e9 + time.get("nanos", 0)) / 1e9
     return time / 1000 if time and is_riva else None
 
 

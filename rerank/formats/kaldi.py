@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from arpa_io.errors import InputError, excerpt, notify, place
 from arpa_io.support.files import FilePath
@@ -12,6 +15,7 @@ from rerank.formats.scores import FIRST_PASS_LM, check_acoustic_scale, parse_sco
 from rerank.formats.source import Item, Source, as_paths
 from rerank.formats.symbols import read_symbols, unknown_symbol
 from rerank.lists.nbest import Hypothesis
+from rerank.lists.texts import Texts
 
 
 def read(source: Source) -> Iterator[Item]:
@@ -35,7 +39,7 @@ def _rows(source: Source) -> Iterator[Rows]:
     graph = _Costs(source, as_paths(options.lm_cost), "--lm-cost")
     scale = options.acoustic_scale
     for pairs in read_pairs(source):
-        ids, ranks = _split_keys(pairs)
+        keys = _split_keys(pairs)
         texts = _spell(pairs, words) if words is not None else pairs.values
         if options.ac_cost:
             columns = zip(texts, acoustic.scores(pairs), graph.scores(pairs), strict=True)
@@ -44,19 +48,23 @@ def _rows(source: Source) -> Iterator[Rows]:
             ]
         else:
             hypotheses = list(map(Hypothesis, texts))
-        yield Rows.of(pairs.lines, hypotheses, id=ids, rank=ranks)
+        yield Rows.of(pairs.lines, hypotheses, keys)
 
 
-def _split_keys(pairs: Pairs) -> tuple[list[str], list[str]]:
-    ids, ranks = [], []
-    for line, key in zip(pairs.lines, pairs.keys, strict=True):
-        id, _, rank = key.rpartition("-")
-        if not (id and rank.isdecimal()):
-            problem = f"the key {excerpt(key)} does not end in a rank, as u1-2 does"
-            raise InputError(problem, "Give the words that nbest-to-linear wrote", line=line)
-        ids.append(id)
-        ranks.append(rank)
-    return ids, ranks
+def _split_keys(pairs: Pairs) -> dict[str, Texts]:
+    """Cut each key, such as u1-2, into its id and its rank."""
+    keys = Texts.of(pairs.keys)
+    text = np.frombuffer(keys.buffer, np.uint8)
+    not_digits = np.append(0, np.flatnonzero((text < ord("0")) | (text > ord("9"))))
+    cuts = not_digits[not_digits.searchsorted(keys.stops) - 1]  # The last one in each key.
+    is_good = (text[cuts] == ord("-")) & (keys.starts < cuts) & (cuts + 1 < keys.stops)
+    if not is_good.all():
+        bad = int(is_good.argmin())
+        problem = f"the key {excerpt(pairs.keys[bad])} does not end in a rank, as u1-2 does"
+        raise InputError(
+            problem, "Give the words that nbest-to-linear wrote", line=pairs.lines[bad]
+        )
+    return {"id": replace(keys, stops=cuts), "rank": replace(keys, starts=cuts + 1)}
 
 
 def _spell(pairs: Pairs, words: dict[str, str]) -> list[str]:

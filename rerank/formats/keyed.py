@@ -21,7 +21,7 @@ class Pairs(NamedTuple):
 
 def read_pairs(source: Source) -> Iterator[Pairs]:
     """Yield the lines a block at a time. A key that stands alone has an empty value."""
-    for first, block in source.blocks():
+    for first, block in source.small_blocks():
         yield _pairs(first, block)
 
 

@@ -9,10 +9,11 @@ from rerank.formats.rows import Rows, by_row, gather
 from rerank.formats.scores import FIRST_PASS_LM, parse_scores
 from rerank.formats.source import Item, Source
 from rerank.lists.nbest import Hypothesis
+from rerank.lists.texts import Texts
 
 
 def read(source: Source) -> Iterator[Item]:
-    return gather(_rows(first, block) for first, block in source.blocks())
+    return gather(_rows(first, block) for first, block in source.small_blocks())
 
 
 def _rows(first: int, block: str) -> Rows:
@@ -24,12 +25,12 @@ def _rows(first: int, block: str) -> Rows:
             ids.append(fields[0])
             texts.append(fields[1].strip())
             features.append(fields[2])
-            totals.append(fields[3])
+            totals.append(fields[3].strip())
         elif row.strip():
             remedy = "Write it as: id ||| text ||| features ||| total"
             raise InputError(f"{excerpt(row)} has too few fields", remedy, line=line)
     hypotheses = map(Hypothesis, texts, parse_scores(totals, lines), _features(features, lines))
-    return Rows.of(lines, list(hypotheses), id=ids)
+    return Rows.of(lines, list(hypotheses), {"id": Texts.of(ids)})
 
 
 def _features(cells: list[str], lines: Sequence[int]) -> Iterator[dict[str, float] | None]:

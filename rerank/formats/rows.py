@@ -36,10 +36,11 @@ class Rows(NamedTuple):
     cells: Mapping[str, Texts]
 
     @classmethod
-    def of(cls, lines: Sequence[int], hypotheses: list[Hypothesis], **cells: list[str]) -> "Rows":
-        """Make rows of objects and strings."""
-        columns = {name: Texts.of(column) for name, column in cells.items()}
-        return cls(np.array(lines, np.int64), Hypotheses.of(hypotheses), columns)
+    def of(
+        cls, lines: Sequence[int], hypotheses: list[Hypothesis], cells: Mapping[str, Texts]
+    ) -> "Rows":
+        """Make rows of hypotheses that are objects already."""
+        return cls(np.fromiter(lines, np.int64, len(lines)), Hypotheses.of(hypotheses), cells)
 
     def take(self, which: Ints | slice) -> "Rows":
         cells = {name: column.take(which) for name, column in self.cells.items()}
@@ -92,7 +93,11 @@ def by_row(columns: Mapping[str, Sequence[T]]) -> Iterator[dict[str, T] | None]:
     """Turn named columns into a dictionary for each row, or with no columns, into None."""
     if not columns:
         return repeat(None)
-    return map(dict, map(zip, repeat(list(columns)), zip(*columns.values(), strict=True)))
+    rows: list[dict[str, T]] = [{} for _ in next(iter(columns.values()))]
+    for name, column in columns.items():
+        for row, value in zip(rows, column, strict=True):
+            row[name] = value
+    return iter(rows)
 
 
 def by_rank(nbest: NBest, ranks: list[str]) -> NBest:

@@ -1,10 +1,14 @@
 """What Vosk and the cloud services share: a recording comes as segments with no ids."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from math import isfinite
+from functools import lru_cache
+from itertools import chain, filterfalse
+from math import inf, isfinite
 from typing import NamedTuple, TypeVar
+
+from msgspec import Struct
 
 from arpa_io.errors import InputError, excerpt, notify, place
 from rerank.formats.json_values import read_records
@@ -13,7 +17,7 @@ from rerank.lists.nbest import Hypothesis, NBest, TimedWord
 
 T = TypeVar("T")
 
-_KEY = re.compile(r'"\w++"(?=\s*+:)')
+_KEY_TO_RESPELL = re.compile(r'("[a-z]*+[A-Z_]\w*+")(?=\s*+:)')
 
 
 class Segment(NamedTuple):
@@ -26,72 +30,76 @@ class Segment(NamedTuple):
 
     def times(self) -> dict[str, float]:
         """Return the start and end in seconds: those given, or else those of the words."""
-        words = [word for h in self.hypotheses for word in h.timed_words or ()]
-        first = min((word.start for word in words), default=None)
-        last = max((word.end for word in words), default=None)
-        start = first if self.start is None else self.start
-        end = last if self.end is None else self.end
-        return {k: _seconds(v) for k, v in [("start", start), ("end", end)] if v is not None}
+        start, end = self.start, self.end
+        if timed := [h.timed_words for h in self.hypotheses if h.timed_words]:
+            start = min([word.start for word in chain(*timed)]) if start is None else start
+            end = max([word.end for word in chain(*timed)]) if end is None else end
+        times = {}
+        for name, time in ("start", start), ("end", end):
+            if time is not None:
+                _check_times([time])
+                times[name] = time
+        return times
+
+
+class _Recording(Struct):
+    """How far a recording has got. Replies to separate requests each count time from 0."""
+
+    segments: int = 0
+    latest_start: float = -inf  # Of the last segment in any earlier reply.
+    has_restarted: bool = False
 
 
 def read_segments(
-    source: Source, kind: type[T], segments_of: Callable[[T, str], Iterable[Segment]]
+    source: Source,
+    kind: type[T],
+    segments_of: Callable[[T, str], Iterable[Segment]],
+    rewrite: Callable[[str], str] = str,
 ) -> Iterator[Item]:
-    """Read replies of one `kind`, whose fields are named by `bare_key`.
-
-    The recording is named after the file.
-    """
-    counts: Counter[str] = Counter()
-    clock = _Clock(source)
+    """Decode each reply as a `kind`, after any `rewrite`. The recording is named after the file."""
+    recordings: defaultdict[str, _Recording] = defaultdict(_Recording)
 
     def build(reply: T) -> Iterator[NBest]:
-        for segment, times in clock.timed(list(segments_of(reply, source.name))):
-            recording = segment.recording
-            counts[recording] += 1
-            id = segment_id(recording, counts[recording])
-            yield NBest(id, segment.hypotheses, recording=recording, extra=times or None)
+        # All of a reply is checked before any of it is passed on.
+        segments = [(segment, segment.times()) for segment in segments_of(reply, source.name)]
+        starts = {}
+        for (name, hypotheses, _, _), times in segments:
+            recording = recordings[name]
+            recording.segments += 1
+            if "start" in times and hypotheses and not recording.has_restarted:
+                starts[name] = times["start"]
+                if times["start"] <= recording.latest_start:
+                    recording.has_restarted = True
+                    where = place(source.path, source.line)
+                    notify(f"{where}time starts again, so this and later replies get no times.")
+            if recording.has_restarted:
+                times = {}
+                for hypothesis in hypotheses:
+                    hypothesis.timed_words = None
+            id = segment_id(name, recording.segments)
+            yield NBest(id, hypotheses, recording=name, extra=times or None)
+        for name, start in starts.items():
+            recordings[name].latest_start = start
 
     has_failed = False
-    for item in read_records(source, kind, build, _with_bare_keys):
+    for item in read_records(source, kind, build, rewrite):
         has_failed |= isinstance(item, InputError)
         yield item
-    if not counts and not has_failed:
+    if not recordings and not has_failed:
         yield InputError("there is no final result", "Save the recogniser's replies to the end")
 
 
-class _Clock:
-    """Notices replies to separate requests, each of which counts time from its own start."""
-
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._latest_starts: dict[str, float] = {}
-        self._restarted: set[str] = set()
-
-    def timed(self, reply: list[Segment]) -> Iterator[tuple[Segment, dict[str, float]]]:
-        """Pair a reply's segments with their times, or with none once time has gone backwards."""
-        before = self._latest_starts.copy()
-        for segment in reply:
-            recording, times = segment.recording, segment.times()
-            if "start" in times and segment.hypotheses and recording not in self._restarted:
-                self._latest_starts[recording] = times["start"]
-                if recording in before and times["start"] <= before[recording]:
-                    self._restarted.add(recording)
-                    where = place(self._source.path, self._source.line)
-                    notify(f"{where}time starts again, so this and later replies get no times.")
-            if recording in self._restarted:
-                times = {}
-                for hypothesis in segment.hypotheses:
-                    hypothesis.timed_words = None
-            yield segment, times
-
-
+@lru_cache(maxsize=256)
 def bare_key(name: str) -> str:
     """Spell `isFinal`, `IsFinal` and `is_final` alike, since each client library has its way."""
     return name.replace("_", "").lower()
 
 
-def _with_bare_keys(record: str) -> str:
-    return _KEY.sub(lambda key: bare_key(key[0]), record)
+def with_bare_keys(record: str) -> str:
+    """Respell the keys of a JSON record, for a `Struct` that is renamed by `bare_key`."""
+    parts = _KEY_TO_RESPELL.split(record)  # Every second part is a key.
+    parts[1::2] = map(bare_key, parts[1::2])
+    return "".join(parts)
 
 
 def segment_id(recording: str, number: int) -> str:
@@ -104,24 +112,29 @@ def channel_name(recording: str, channel: int) -> str:
     return f"{recording}-channel{channel}" if channel > 1 else recording
 
 
-def timed_words(words: Iterable[tuple[str, float | None, float | None]]) -> list[TimedWord] | None:
+def timed_words(words: Sequence[tuple[str, float | None, float | None]]) -> list[TimedWord] | None:
     """Take each word with its start and end in seconds. Gives None unless all have both."""
-    timed = []
-    for text, start, end in words:
-        if start is None or end is None:
-            return None
-        timed.append(TimedWord(text, _seconds(start), _seconds(end)))
-    return timed or None
+    if not words:
+        return None
+    texts, starts, ends = zip(*words, strict=True)
+    if None in (times := starts + ends):
+        return None
+    _check_times(times)
+    return list(map(TimedWord, texts, starts, ends))
 
 
-def _seconds(time: float) -> float:
-    if not isfinite(time):
-        raise InputError(f"{excerpt(str(time))} is not a time", "Give a number")
-    return round(time, 6)
+def _check_times(times: Iterable[float]) -> None:
+    for time in filterfalse(isfinite, times):
+        raise not_a_time(time)
+
+
+def not_a_time(time: object) -> InputError:
+    return InputError(f"{excerpt(str(time))} is not a time", "Give a number")
 
 
 def add_confidences(hypotheses: list[Hypothesis], confidences: Sequence[float | None]) -> None:
     """Keep the confidences among the further scores, if each hypothesis has one."""
-    if all(confidence is not None and 0 <= confidence <= 1 for confidence in confidences):
-        for hypothesis, confidence in zip(hypotheses, confidences, strict=True):
-            hypothesis.scores = {"confidence": confidence or 0.0}
+    valid = [value for value in confidences if value is not None and 0 <= value <= 1]
+    if len(valid) == len(hypotheses):
+        for hypothesis, confidence in zip(hypotheses, valid, strict=True):
+            hypothesis.scores = {"confidence": confidence}

@@ -27,6 +27,7 @@ from rerank.lists.batch import Batch
 from rerank.lists.nbest import NBest
 
 _BLOCK_BYTES = 1 << 21  # Enough to hide the fixed cost of each array operation.
+_SMALL_BLOCK_CHARACTERS = 1 << 18
 _HEAD_CHARACTERS = 4096
 # A number or a single letter, as in call.001 or call.A, is part of the name.
 _SUFFIX = re.compile(r"(?i)(?<=.)\.(?!\d+\b|\w\b)\w+(?:\.(?:gz|xz|bz2|zst))?$")
@@ -137,9 +138,18 @@ class Source:
                 raise encoding_error(first + block.count("\n", 0, at), self._option)
             yield first, block
 
+    def small_blocks(self) -> Iterator[tuple[int, str]]:
+        """Like `blocks`, but so small that objects made for each line stay in the CPU's cache."""
+        for line, block in self.blocks():
+            start = 0
+            while stop := block.find("\n", start + _SMALL_BLOCK_CHARACTERS, -1) + 1:
+                yield line, block[start:stop]
+                line, start = line + block.count("\n", start, stop), stop
+            yield line, block[start:]
+
     def lines(self) -> Iterator[str]:
         """Yield each line that is not blank, without its ending."""
-        for first, block in self.blocks():
+        for first, block in self.small_blocks():
             for self.line, text in enumerate(block.split("\n"), first):
                 if text and not text.isspace():
                     yield text

@@ -44,5 +44,5 @@ def segments_of(result: Result, name: str) -> Iterator[Segment]:
 
 
 def _hypothesis(text: str, score: float | None, words: tuple[_Word, ...]) -> Hypothesis:
-    times = timed_words((word.word, word.start, word.end) for word in words)
-    return Hypothesis(text.strip(), score, timed_words=times)
+    timed = timed_words([(w.word, w.start, w.end) for w in words]) if words else None
+    return Hypothesis(text.strip(), score, timed_words=timed)
