@@ -1,10 +1,14 @@
 """Errors on listed words and on the others, and how many of the listed phrases were found."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from itertools import chain
 
-from rerank.evaluation.alignment import Step
+from more_itertools import chunked
+from rapidfuzz.distance import Levenshtein
+
+from rerank.evaluation.distances import text_batches
 from rerank.evaluation.metric import Metric
 from rerank.evaluation.tokens import tokenize
 
@@ -59,22 +63,27 @@ class ListedErrors:
 
 
 def count_listed(
-    alignments: Iterable[tuple[str, list[Step]]],
+    pairs: Iterable[tuple[str, str]],
     phrases: Iterable[str],
-    own: Mapping[str, Iterable[str]],
+    own: Iterable[Iterable[str]],
     metric: Metric,
 ) -> ListedErrors:
-    """Count over each id's alignment. `own` has further phrases for some of the ids."""
+    """Count over pairs of a reference and a hypothesis. `own` has each pair's further phrases."""
     usual, counts = _Phrases(phrases, metric), Counter[str]()
-    for id, steps in alignments:
-        lists = [usual, _Phrases(own.get(id, ()), metric)]
-        said, in_said = _occurrences([step.reference for step in steps], lists)
-        written, in_written = _occurrences([step.hypothesis for step in steps], lists)
-        counts.update(said=said.total(), written=written.total(), found=(said & written).total())
-        for at, step in enumerate(steps):
-            kind = "listed" if at in (in_said if step.reference else in_written) else "other"
-            counts[f"{kind}_length"] += bool(step.reference)
-            counts[f"{kind}_errors"] += step.operation != "match"
+    texts = chain.from_iterable(tokenize(batch, metric) for batch in text_batches(pairs))
+    for (reference, hypothesis), further in zip(chunked(texts, 2), own, strict=True):
+        lists = [usual, _Phrases(further, metric)]
+        said, in_said = _occurrences(reference, lists)
+        written, in_written = _occurrences(hypothesis, lists)
+        counts["said"] += len(said)
+        counts["written"] += len(written)
+        if said and written:
+            counts["found"] += (Counter(said) & Counter(written)).total()
+        counts["listed_length"] += len(in_said)
+        counts["other_length"] += len(reference) - len(in_said)
+        for operation, i, j in Levenshtein.editops(reference, hypothesis).as_list():
+            is_listed = j in in_written if operation == "insert" else i in in_said
+            counts["listed_errors" if is_listed else "other_errors"] += 1
     return ListedErrors(**counts)
 
 
@@ -82,18 +91,20 @@ class _Phrases:
     def __init__(self, phrases: Iterable[str], metric: Metric) -> None:
         groups = [[phrase.rpartition("=>")[2]] for phrase in phrases]
         self.tokens = set(map(tuple, filter(None, tokenize(groups, metric)))) if groups else set()
+        self.first_tokens = {phrase[0] for phrase in self.tokens}
         self.sizes = set(map(len, self.tokens))
 
 
-def _occurrences(column: list[str], lists: Sequence[_Phrases]) -> tuple[Counter[_Phrase], set[int]]:
-    """Return the phrases in one side of an alignment, and the steps that they cover."""
-    places, tokens = [at for at, token in enumerate(column) if token], tuple(filter(None, column))
+def _occurrences(tokens: list[str], lists: Sequence[_Phrases]) -> tuple[list[_Phrase], set[int]]:
+    """Return the listed phrases in a text, and the places of the tokens that they cover."""
     spans = {
         (start, start + size)
         for phrases in lists
+        if not phrases.first_tokens.isdisjoint(tokens)
+        for start, token in enumerate(tokens)
+        if token in phrases.first_tokens
         for size in phrases.sizes
-        for start in range(len(tokens) - size + 1)
-        if tokens[start : start + size] in phrases.tokens
+        if start + size <= len(tokens) and tuple(tokens[start : start + size]) in phrases.tokens
     }
-    covered = {at for start, stop in spans for at in places[start:stop]}
-    return Counter(tokens[start:stop] for start, stop in spans), covered
+    covered = {place for start, stop in spans for place in range(start, stop)}
+    return [tuple(tokens[start:stop]) for start, stop in spans], covered

@@ -81,8 +81,9 @@ class Evaluation(ErrorCounts):
     ) -> ListedErrors:
         """Split the errors by whether they are in hot words. `own` maps ids to further phrases."""
         reject_bare_string(phrases, "phrases")
-        alignments = ((utterance.id, self.align(utterance)) for utterance in self.utterances)
-        return count_listed(alignments, phrases, own or {}, self.metric)
+        pairs = [(utterance.reference, utterance.hypothesis) for utterance in self.utterances]
+        further = [(own or {}).get(utterance.id, ()) for utterance in self.utterances]
+        return count_listed(pairs, phrases, further, self.metric)
 
     def as_dict(self) -> dict[str, Any]:
         """Return the settings, counts and rates as plain values, ready for JSON."""

@@ -23,7 +23,6 @@ from rerank.evaluation.tokens import encode
 from rerank.formats.jsonl import picked_text
 from rerank.formats.objects import Frame, as_nbest, is_frame
 from rerank.lists.nbest import Hypothesis, NBest, SearchSpace
-from rerank.search.registry import searched
 
 
 class Picked(Protocol):
@@ -120,6 +119,8 @@ def _list_and_pick(output: Output) -> tuple[NBest, str]:
     if isinstance(output, Mapping):  # A row of a dataset.
         output = as_nbest(output)
     if isinstance(output, SearchSpace):
+        from rerank.search.registry import searched  # Importing it is slow.
+
         (output,) = searched([output])
     if isinstance(output, NBest):
         picked = picked_text(output)

@@ -18,7 +18,8 @@ def whisper_normalize(texts: Sequence[str]) -> list[str]:
     is_latin = reference.isascii() or _is_mostly_latin(reference)
     if not reference.isascii():
         _refuse_combining_marks(reference)
-    return [_normalizer(is_latin)(text).strip() for text in texts]
+    normalized = {text: _normalizer(is_latin)(text).strip() for text in set(texts)}
+    return [normalized[text] for text in texts]
 
 
 def _is_mostly_latin(text: str) -> bool:

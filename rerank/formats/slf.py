@@ -46,7 +46,8 @@ def parse(lines: Iterable[tuple[int, str]], encoding: str = "utf-8") -> Iterator
     """Yield the lattices in numbered lines. A header that follows arcs starts the next one."""
     lattice, is_sphinx = None, False
     for line, text in lines:
-        if not text.strip() or text.lstrip().startswith("#") or text.strip() == ".":
+        text = text.strip()
+        if text in ("", ".") or text[0] == "#":
             is_sphinx |= text.startswith(_POCKETSPHINX)
             continue
         fields = _fields(text, line, encoding)
@@ -59,8 +60,9 @@ def parse(lines: Iterable[tuple[int, str]], encoding: str = "utf-8") -> Iterator
         if is_header:
             lattice.header |= fields
         else:
-            (lattice.arcs if "J" in fields else lattice.nodes).append((line, fields))
-            check_arc_count(max(len(lattice.arcs), len(lattice.nodes)))
+            rows = lattice.arcs if "J" in fields else lattice.nodes
+            rows.append((line, fields))
+            check_arc_count(len(rows))
     if lattice:
         yield lattice
 
@@ -72,13 +74,15 @@ def _fields(text: str, line: int, encoding: str) -> _Fields:
     else:
         pairs = [field.split("=", 1) for field in text.split()]
     try:
-        fields = {_SHORT_NAMES.get(name, name): value for name, value in pairs}
+        fields = dict(pairs)
     except ValueError:
         fields = {"": ""}
     if "" in fields:
         problem = f"{excerpt(text)} is not made of fields such as W=word"
         raise InputError(problem, "Give a lattice in HTK's text form", line=line)
-    return fields
+    if _SHORT_NAMES.keys().isdisjoint(fields):
+        return fields
+    return {_SHORT_NAMES.get(name, name): value for name, value in fields.items()}
 
 
 def _unescaped(value: str, encoding: str) -> str:
