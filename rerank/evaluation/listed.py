@@ -81,8 +81,9 @@ def count_listed(
             counts["found"] += (Counter(said) & Counter(written)).total()
         counts["listed_length"] += len(in_said)
         counts["other_length"] += len(reference) - len(in_said)
-        for operation, i, j in Levenshtein.editops(reference, hypothesis).as_list():
-            is_listed = j in in_written if operation == "insert" else i in in_said
+        for edit in Levenshtein.editops(reference, hypothesis):
+            is_inserted = edit.tag == "insert"
+            is_listed = edit.dest_pos in in_written if is_inserted else edit.src_pos in in_said
             counts["listed_errors" if is_listed else "other_errors"] += 1
     return ListedErrors(**counts)
 

@@ -15,6 +15,7 @@ from rerank.lists.texts import Texts
 Column: TypeAlias = "nw.Series[Any] | list[Any]"
 Columns: TypeAlias = dict[str, Column]
 
+_PLAIN = str, float, int, type(None)
 _ROWS_LOOKED_AT = 1000
 
 
@@ -70,14 +71,14 @@ def values_of(column: Any) -> list[Any]:
 
 def plain(value: Any) -> Any:
     """Turn the arrays and NumPy numbers inside a value into lists and Python's numbers."""
-    if isinstance(value, str | float | int | None):
+    if isinstance(value, _PLAIN):
         return value
+    if isinstance(value, (list, tuple)):
+        return list(map(plain, value))
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items() if item is not None}
-    if isinstance(value, list | tuple):
-        return list(map(plain, value))
     if getattr(value, "dtype", None) == np.dtype(object):
-        return plain(list(value))
+        return list(map(plain, value))
     return value.tolist() if hasattr(value, "tolist") else value
 
 

@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from more_itertools import split_when
+from msgspec import Struct
 
 from arpa_io.text.normalizing import has_han
 
@@ -16,7 +18,7 @@ _PAUSE, _SHORTEST, _LONGEST = 0.8, 1.0, 7.0  # In seconds.
 _SENTENCE_END, _CLAUSE_END = r"[.?!。？！…]\W*$", r"[,;:，、；：—]\W*$"
 
 
-class CueWord(NamedTuple):
+class CueWord(Struct, gc=False):
     """A timed word, and whether the decoder wrote a space before it."""
 
     text: str
@@ -33,68 +35,85 @@ class Cue(NamedTuple):
     lines: list[str]
 
 
-Words = Sequence[CueWord]
+class _Piece(Struct, gc=False):
+    """A word with any space before it, measured once."""
+
+    text: str
+    start: float
+    end: float
+    width: float
+    break_before: float  # How natural a cut before it would be.
+
+
+_Pieces = Sequence[_Piece]
 
 
 def cues_of(words: Iterable[CueWord]) -> list[Cue]:
     """Cut one recording's words at every pause, and further until each cue is easy to read."""
     runs = split_when(words, lambda left, right: right.start - left.end >= _PAUSE)
-    parts = [part for run in runs for part in _divided(run, _fits_cue)]
+    parts = [part for run in runs for part in _divided(list(_measured(run)), _fits_cue)]
     cues, latest = [], 0.0
     for part, following in zip(parts, [*parts[1:], None], strict=False):
         start = max(part[0].start, latest)
         end = max(part[-1].end, start + _SHORTEST)
         # A short cue lingers until the next is due. Players skip one that has no duration.
         latest = max(min(end, following[0].start) if following else end, start + 0.001)
-        cues.append(Cue(start, latest, list(map(_text, _divided(part, _fits_line)))))
+        lines = ["".join([p.text for p in line]).lstrip() for line in _divided(part, _fits_line)]
+        cues.append(Cue(start, latest, lines))
     return cues
 
 
-def _divided(words: Words, fits: Callable[[Words], bool]) -> Iterator[Words]:
+def _measured(words: list[CueWord]) -> Iterator[_Piece]:
+    """Keep the decoder's own spaces, except between Chinese characters."""
+    for left, word in pairwise([words[0], *words]):
+        is_spaced = word.is_spaced and not (has_han(left.text) and has_han(word.text))
+        text = " " * is_spaced + word.text
+        yield _Piece(text, word.start, word.end, _width(text), _strength_of_break(left, word))
+
+
+def _divided(pieces: _Pieces, fits: Callable[[_Pieces], bool]) -> list[_Pieces]:
     """Cut at the most natural place near the middle, again and again, until each part fits."""
-    if len(words) == 1 or fits(words):
-        yield words
-    else:
-        cut = _best_cut(words)
-        yield from _divided(words[:cut], fits)
-        yield from _divided(words[cut:], fits)
+    if len(pieces) == 1 or fits(pieces):
+        return [pieces]
+    cut = _best_cut(pieces)
+    return _divided(pieces[:cut], fits) + _divided(pieces[cut:], fits)
 
 
-def _fits_line(words: Words) -> bool:
-    return _width(_text(words)) <= _LINE_WIDTH
+def _fits_line(pieces: _Pieces) -> bool:
+    return sum([piece.width for piece in pieces]) - pieces[0].text.startswith(" ") <= _LINE_WIDTH
 
 
-def _fits_cue(words: Words) -> bool:
-    if words[-1].end - words[0].start > _LONGEST or len(words) > 2 * _LINE_WIDTH:
+def _fits_cue(pieces: _Pieces) -> bool:
+    if pieces[-1].end - pieces[0].start > _LONGEST or len(pieces) > 2 * _LINE_WIDTH:
         return False
-    return len(list(_divided(words, _fits_line))) <= 2
+    if _fits_line(pieces):
+        return True
+    cut = _best_cut(pieces)
+    return all(len(line) == 1 or _fits_line(line) for line in (pieces[:cut], pieces[cut:]))
 
 
-def _best_cut(words: Words) -> int:
-    """Return how many words go before the cut."""
-    widths = list(accumulate(_width(word.text) + word.is_spaced for word in words))
+def _best_cut(pieces: _Pieces) -> int:
+    """Return how many pieces go before the cut."""
+    widths = list(accumulate([piece.width for piece in pieces]))
     scores = []
-    for (left, right), width in zip(pairwise(words), widths, strict=False):
+    for piece, width in zip(pieces[1:], widths, strict=False):
         imbalance = abs(2 * width / widths[-1] - 1)
-        scores.append(_strength_of_break(left, right) - 3 * imbalance**2 - 9 * (imbalance > 0.8))
+        scores.append(piece.break_before - 3 * imbalance**2 - 9 * (imbalance > 0.8))
     return scores.index(max(scores)) + 1
 
 
 def _strength_of_break(left: CueWord, right: CueWord) -> float:
-    pause = min(max(right.start - left.end, 0) / _PAUSE, 1)
-    ends_sentence, ends_clause = (re.search(end, left.text) for end in (_SENTENCE_END, _CLAUSE_END))
-    return 2 * pause + (1.5 if ends_sentence else 0.7 if ends_clause else 0.3 * right.is_spaced)
+    """Return how natural it is to cut between two words, which no long pause parts."""
+    strength = 0.3 * right.is_spaced
+    if not left.text[-1].isalnum():
+        if re.search(_SENTENCE_END, left.text):
+            strength = 1.5
+        elif re.search(_CLAUSE_END, left.text):
+            strength = 0.7
+    return strength + 2 * max(right.start - left.end, 0) / _PAUSE
 
 
-def _text(words: Words) -> str:
-    """Join words with the decoder's own spaces, except between Chinese characters."""
-    parts = [words[0].text]
-    for left, right in pairwise(words):
-        is_spaced = right.is_spaced and not (has_han(left.text) and has_han(right.text))
-        parts.append(" " * is_spaced + right.text)
-    return "".join(parts)
-
-
+@lru_cache(maxsize=4096)
 def _width(text: str) -> float:
     if text.isascii():
         return len(text)
