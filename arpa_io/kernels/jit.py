@@ -9,12 +9,13 @@ import numba
 from numba.core import event
 
 from arpa_io.kernels.cache import KernelCache
+from arpa_io.kernels.compiler import RoutineCompiler, share_between_constants
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_ROUTINE_OPTIONS = {"_nrt": False, "no_cpython_wrapper": True, **_OPTIONS}
+_ROUTINE_OPTIONS = {"_nrt": False, "no_cpython_wrapper": True, "pipeline_class": RoutineCompiler}
 
 
 def kernel(function: Function) -> Function:
@@ -32,12 +33,12 @@ def allocating_kernel(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """Like `kernel`, for a function that only kernels call."""
-    return cast(Function, numba.njit(**_ROUTINE_OPTIONS)(function))
+    return cast(Function, _dispatcher(function, **_ROUTINE_OPTIONS))
 
 
 def inlined_routine(function: Function) -> Function:
     """Like `routine`, for a function that does so little that a call would cost as much."""
-    return cast(Function, numba.njit(forceinline=True, **_ROUTINE_OPTIONS)(function))
+    return cast(Function, _dispatcher(function, forceinline=True, **_ROUTINE_OPTIONS))
 
 
 def entry_point(function: Callable[..., Result], *examples: Any) -> Callable[..., Result]:
@@ -70,8 +71,14 @@ def belonging_to(module: str) -> Callable[[Function], Function]:
     return rename
 
 
-def _cached(function: Function, **options: bool) -> Function:
+def _dispatcher(function: Callable[..., Any], **options: Any) -> Any:
     dispatcher = numba.njit(**options, **_OPTIONS)(function)
+    share_between_constants(dispatcher)
+    return dispatcher
+
+
+def _cached(function: Function, **options: bool) -> Function:
+    dispatcher = _dispatcher(function, **options)
     # Our kernels use no plug-in for Numba, so their first call need not search for and import any.
     dispatcher._compilation_chain_init_hook = lambda: None
     # The error means that neither the install nor the user's cache folder can be written.
@@ -89,7 +96,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         if not self.announced and ".kernels." in compilation.data["dispatcher"].__module__:
             self.announced = True
             logging.getLogger("arpa_io").warning(
-                "Compiling for this machine. It takes a few seconds, on first use only."
+                "Compiling for this machine. It takes a few seconds, once for each kind of job."
             )
 
     def on_end(self, compilation: Any) -> None:

@@ -5,7 +5,10 @@ import os
 import subprocess
 import sys
 
+import numba
 import pytest
+
+from arpa_io.kernels.jit import routine
 
 FILES = {
     "__init__.py": "",
@@ -98,3 +101,19 @@ result.append(numba.njit(lambda: np.ones(len(empty(2))).sum() + total(0) + len(s
 """
     assert run(toy, script) == [11111, 3, True, 11115]
     assert run(toy, script) == [11111, 3, False, 11115]
+
+
+def test_a_routine_is_compiled_once_whatever_constants_it_is_given():
+    @routine
+    def plus(number, step):
+        return number + step
+
+    @routine
+    def count(stop):
+        total = 0
+        while total < stop:
+            total = plus(total, 3)
+        return plus(total, 100)
+
+    assert numba.njit(lambda stop: count(stop))(7) == 109
+    assert plus.signatures == [(numba.int64, numba.int64)]
