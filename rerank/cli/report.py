@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from arpa_io.errors import require
 from rerank.cli.eval_options import EvalOptions, eval_options
 from rerank.cli.input_options import input_options
 from rerank.cli.output import refuse_overwriting
@@ -36,7 +37,7 @@ def command(
     """Write a page that shows what reranking fixed and broke, and why.
 
     It is one HTML file that needs no network: error rates, a diagnosis, plots, and every utterance
-    with the explanation of its pick.
+    with the explanation of its pick. It needs matplotlib.
 
     \b
       rerank report test.nbest.tsv --ref ref.txt --weights weights.json -o report.html
@@ -46,6 +47,7 @@ def command(
 
     if not reranking.given:
         raise click.UsageError("Give a model with --lm, or tuned weights with --weights.")
+    require("matplotlib")  # Before the lists and models are read, which can take minutes.
     refuse_overwriting(output, [*inputs.files, *evaluation.files, *reranking.files])
     references, recordings = evaluation.read_references(), evaluation.read_recordings()
     lists = list(inputs.lists())

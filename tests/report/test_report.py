@@ -2,6 +2,7 @@ import base64
 import io
 import math
 import re
+import sys
 
 import jiwer
 import numpy as np
@@ -9,13 +10,14 @@ import pytest
 import soundfile
 
 import rerank
-from arpa_io.errors import InputError, Notice
+from arpa_io.errors import InputError, MissingPackage, Notice
 from rerank.analysis.features import Features
 from rerank.analysis.report.clips import encode_clips
 from rerank.analysis.report.page import write_report
 from rerank.analysis.report.tallies import by_recording, confusions
 from rerank.analysis.report.wording import Wording
 from rerank.analysis.tuning.seen import sample_of
+from rerank.cli.report import command
 from rerank.evaluation.alignment import align
 from rerank.evaluation.metric import Metric
 
@@ -143,3 +145,11 @@ def test_a_text_is_kept_whole_and_is_marked_only_if_it_has_errors(unit, normaliz
         cells = wording.marked(text, steps)
         assert "".join(word for word, _ in cells) == text
         assert any(mark for _, mark in cells) == any(step.operation != "match" for step in steps)
+
+
+def test_without_matplotlib_the_report_is_refused_before_anything_is_read(en, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    with pytest.raises(MissingPackage, match="pip install matplotlib"):
+        write_report(en.reranker, rerank.read("missing.jsonl"), "report.html")
+    with pytest.raises(MissingPackage, match="pip install matplotlib"):
+        command.main(["missing.jsonl", "--lm", "missing.arpa", "-o", "x"], standalone_mode=False)

@@ -49,3 +49,8 @@ def confusions(before: Evaluation, after: Evaluation) -> tuple[Confusions, Confu
             fixed.update(old_errors - new_errors)
             introduced.update(new_errors - old_errors)
     return fixed, introduced
+
+
+def unanswered_errors(evaluation: Evaluation, lists: int) -> int:
+    """Count the errors of the references that have no list, which follow those that do."""
+    return sum(utterance.errors for utterance in evaluation.utterances[lists:])
