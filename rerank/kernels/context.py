@@ -81,18 +81,6 @@ def count_by_list(
     return size
 
 
-@allocating_kernel
-def number_keys(keys: Ints, groups: Ints, numbers: Ints) -> None:
-    """Give equal keys of the same group the same number: the index of the first of them."""
-    table, grouped = np.full(_slots_for(len(keys)), -1, np.int32), np.empty(len(keys), np.int64)
-    for i in range(len(keys)):
-        grouped[i] = keys[i] ^ folded_product(groups[i] + 1, MULTIPLIER)
-        slot = _slot_of(grouped[i], table, len(table) - 1, grouped, 0)
-        if table[slot] < 0:
-            table[slot] = i
-        numbers[i] = table[slot]
-
-
 @kernel
 def sum_by_line(gains: Floats, entries_of_token: Ints32, line_starts: Ints, sums: Floats) -> None:
     """Sum the gains of each line's words into the first row of `sums`, and pairs the second."""

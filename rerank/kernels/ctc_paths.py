@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from arpa_io.kernels.jit import inlined_routine, kernel, routine
+from arpa_io.kernels.words import LINE_FEED, SPACE
 from arpa_io.support.arrays import MISSING, Bytes, Floats, Ints
 from rerank.kernels.ctc_prefixes import mixed, record_type
 from rerank.kernels.ctc_steering import end_sentence
 
-# It is the `parent` path with a detour at the step `fork`, and ends in the beam's `prefix`.
+# A path is its `parent` path with a detour at the step `fork`, and ends in the beam's `prefix`.
 PATH = record_type("total acoustic", "prefix parent fork")
 
-SPACE, JOINT = ord(" "), 0x1F  # A joint parts words, such as Chinese ones, with no space written.
-_LINE_FEED = ord("\n")
+JOINT = 0x1F  # It parts words, such as Chinese ones, that have no space written between them.
 
 
 @routine
@@ -96,7 +96,7 @@ def _write(
             frames[words - 1, 1] = previous_end = end
     if size == len(out):
         return MISSING, 0, 0
-    out[size] = _LINE_FEED
+    out[size] = LINE_FEED
     return size + 1, words, hashed
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from arpa_io.kernels.hashing import MULTIPLIER
 from arpa_io.kernels.intrinsics import folded_product
 from arpa_io.kernels.jit import inlined_routine
 from arpa_io.support.arrays import MISSING, Ints
@@ -39,13 +40,11 @@ SEARCH = record_type(
     "beam most_labels models blank space frame prefixes steps is_sure",
 )
 
-_MIXER = 0x2545F4914F6CDD1D
-
 
 @inlined_routine
 def mixed(hashed: int, value: int) -> int:
     """Add a value to a hash."""
-    result: int = folded_product(hashed + value + 1, _MIXER)
+    result: int = folded_product(hashed + value + 1, MULTIPLIER)
     return result
 
 

@@ -10,29 +10,30 @@ from typing import Any
 import numpy as np
 
 from arpa_io.kernels.backoff import start_state
-from arpa_io.kernels.hashing import probe_one
 from arpa_io.kernels.intrinsics import array_at
 from arpa_io.kernels.jit import inlined_routine, routine
+from arpa_io.kernels.words import SPACE
 from arpa_io.support.arrays import EOS, MISSING, UNK, Ints
 from rerank.kernels.features import weighted_word
+from rerank.kernels.phrases import (
+    EARNED,
+    PROMISED,
+    SPELLING_STARTS,
+    SPELLINGS,
+    TRIE,
+    child_of,
+    first_node,
+    next_node,
+)
 
 # `node` is in a trie of characters, or MISSING for a word that has left it.
 CURSOR = np.dtype([("state", np.int64), ("node", np.int32), ("characters", np.int32)])
 
-BOUNDARY = ord(" ")
-# A guide's handle begins with the trie and each label's spelling in that trie's characters.
-TRIE, SPELLING_STARTS, SPELLINGS = range(3)
-# A model's goes on with these. A node's words are those from WORD_STARTS[ENTRIES[node]] on.
+# A model's handle begins as the hot words' does, with its TRIE and the labels' spellings, and goes
+# on with these. A node's words start at WORD_STARTS[ENTRIES[node]].
 UNIGRAM_SUMS, ENTRIES, WORD_STARTS, WORDS, MODEL, WEIGHTS, TERMS = range(3, 10)
-# The hot words' goes on with these, each by node.
-FALLBACKS, EARNED, PROMISED = range(3, 6)
 # The numbers in TERMS.
 WORD_BONUS, CHARACTER_BONUS, UNIGRAM_WEIGHT, UNKNOWN_PRICE, UNKNOWN_CHARACTER_PRICE = range(5)
-
-
-@inlined_routine
-def _child(trie: Ints, node: int, character: int) -> int:
-    return MISSING if node == MISSING else probe_one(trie, node << 32 | character)
 
 
 @routine
@@ -69,28 +70,21 @@ def _look_ahead(lexicon: Ints, cursor: Any) -> float:
 def _spell_word(lexicon: Ints, cursor: Any, character: int) -> float:
     """Take one character. A negative one begins a new word unless it continues a known one."""
     trie, earned = array_at(lexicon, TRIE, np.int64), 0.0
-    node = MISSING if character == BOUNDARY else _child(trie, cursor.node, abs(character))
-    if node == MISSING and cursor.characters and (character == BOUNDARY or character < 0):
+    node = MISSING if character == SPACE else child_of(trie, cursor.node, abs(character))
+    if node == MISSING and cursor.characters and (character == SPACE or character < 0):
         earned = _end_word(lexicon, cursor)
-        node = _child(trie, cursor.node, abs(character)) if character < 0 else MISSING
-    if character != BOUNDARY:
+        node = child_of(trie, cursor.node, abs(character)) if character < 0 else MISSING
+    if character != SPACE:
         cursor.node, cursor.characters = node, cursor.characters + 1
     return earned
 
 
 @routine
 def _spell_phrase(phrases: Ints, cursor: Any, character: int) -> float:
-    """Take one step of Aho and Corasick's automaton. `characters` counts those of this word."""
-    if character == BOUNDARY and not cursor.characters:
+    """Take one character, unless it is a second space. `characters` is 0 after a space."""
+    if character == SPACE and not cursor.characters:
         return 0.0
-    cursor.characters = 0 if character == BOUNDARY else 1
-    trie, fallbacks = array_at(phrases, TRIE, np.int64), array_at(phrases, FALLBACKS, np.int32)
-    child = _child(trie, cursor.node, character)
-    while child == MISSING and cursor.node != len(trie):
-        cursor.node = fallbacks[cursor.node]
-        child = _child(trie, cursor.node, character)
-    if child != MISSING:
-        cursor.node = child
+    cursor.node, cursor.characters = next_node(phrases, cursor.node, character), character != SPACE
     earned: float = array_at(phrases, EARNED, np.float64)[cursor.node]
     return earned
 
@@ -104,8 +98,7 @@ def start_cursors(guides: Ints, models: int, cursors: Any) -> None:
         if index < models:
             cursor.state = start_state(array_at(guide, MODEL, np.int64))
         else:
-            cursor.characters = 1
-            _spell_phrase(guide, cursor, BOUNDARY)
+            cursor.node = first_node(guide)
 
 
 @inlined_routine
@@ -139,5 +132,5 @@ def end_sentence(guides: Ints, models: int, cursors: Any) -> float:
             model, weights = array_at(guide, MODEL, np.int64), array_at(guide, WEIGHTS, np.float64)
             earned += weighted_word(model, weights, cursor.state, EOS, cursor.characters)[0]
         else:
-            earned += _spell_phrase(guide, cursor, BOUNDARY)
+            earned += _spell_phrase(guide, cursor, SPACE)
     return earned

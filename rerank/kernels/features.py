@@ -7,6 +7,7 @@ import numpy as np
 from arpa_io.kernels.backoff import advance
 from arpa_io.kernels.intrinsics import array_at
 from arpa_io.kernels.jit import inlined_routine, kernel, routine
+from arpa_io.kernels.words import SPACE
 from arpa_io.support.arrays import (
     END,
     UNIGRAM_LOG_PROBS,
@@ -17,9 +18,8 @@ from arpa_io.support.arrays import (
     Floats32,
     Ints,
 )
-from rerank.kernels.floors import RAREST_UNIGRAM, ZERO_BELOW, ZERO_LOG_PROB
+from rerank.kernels.floors import LN_10, RAREST_UNIGRAM, ZERO_BELOW, ZERO_LOG_PROB
 
-_LN_10, _SPACE = math.log(10), ord(" ")
 # A context that changes a word's ln P only a little is mostly noise, so that part counts less.
 _NOISE, _NOISE_DISCOUNT = 1.5, 2 / 3
 _UNKNOWN_COST, _UNKNOWN_LENGTH = 5.0, 10.0
@@ -31,7 +31,7 @@ def _token_terms(log_prob: float, alone: float, is_unknown: bool) -> tuple[float
     log_prob = log_prob if log_prob > ZERO_BELOW else ZERO_LOG_PROB
     if is_unknown:
         return log_prob, RAREST_UNIGRAM, 0.0
-    ratio = (log_prob - (alone if alone > ZERO_BELOW else ZERO_LOG_PROB)) * _LN_10
+    ratio = (log_prob - (alone if alone > ZERO_BELOW else ZERO_LOG_PROB)) * LN_10
     evidence = ratio - _NOISE_DISCOUNT * min(max(ratio, -_NOISE), _NOISE)
     return log_prob, max(alone, RAREST_UNIGRAM), evidence
 
@@ -49,11 +49,17 @@ def weighted_word(
 
     `weights` are those of the first five rows of `sum_tokens`. An unknown word has the id UNK, and
     only then does its number of `characters` matter. EOS ends the sentence.
+
+    A search's state does not hold the unknown text so far, since paths that differ in it could not
+    be merged. So each unknown word's evidence is that of a sentence's first, where `sum_tokens`
+    charges less for later ones. That only orders the search, whose finds are then scored in full.
+    The default weights, which are what uses evidence, settle only close calls, and for those
+    `search/lattices.py` adds the decoder's own runners-up.
     """
     log_prob, state, _ = advance(handle, state, word)
     alone = array_at(handle, UNIGRAM_LOG_PROBS, np.float32)[np.uint64(word)]
     log_prob, alone, evidence = _token_terms(log_prob, alone, word == UNK)
-    total = (weights[0] * log_prob + weights[1] * alone) * _LN_10 + weights[4] * evidence
+    total = (weights[0] * log_prob + weights[1] * alone) * LN_10 + weights[4] * evidence
     if word == UNK:
         total += weights[2] + weights[3] * characters + weights[4] * _unknown_evidence(characters)
     return total, state
@@ -80,13 +86,13 @@ def sum_tokens(
         total, unigram_total = total + terms[0], unigram_total + terms[1]
         evidence += terms[2]
         if kinds[i] == UNKNOWN:
-            while unknown_text[at] != _SPACE:
+            while unknown_text[at] != SPACE:
                 characters += unknown_text[at] & 0xC0 != 0x80  # Such bytes continue a character.
                 at += 1
             unknown, at = unknown + 1, at + 1
         elif kinds[i] == END:
             evidence += _unknown_evidence(characters)
-            sums[0, line], sums[1, line] = total * _LN_10, unigram_total * _LN_10
+            sums[0, line], sums[1, line] = total * LN_10, unigram_total * LN_10
             sums[2, line], sums[3, line] = unknown, characters
             sums[4, line], sums[5, line] = evidence, i - first
             line, first, unknown, characters = line + 1, i + 1, 0, 0

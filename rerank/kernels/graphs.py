@@ -5,6 +5,7 @@ from arpa_io.kernels.jit import inlined_routine, kernel
 from arpa_io.support.arrays import Bytes, Flags, Ints
 
 CUT_OFF, DAMAGED, CYCLE = -1, -2, -3
+_REACHES_END = -2  # Marks a node that has yet to be numbered. All others start as -1.
 
 
 @inlined_routine
@@ -82,12 +83,12 @@ def sort_arcs(
         if is_open[arc]:
             next_in[arc], first_in[targets[arc]] = first_in[targets[arc]], arc
             unvisited[sources[arc]] += 1
-    # Kahn's algorithm, backwards. It also marks with -2 the nodes from which the end is reached.
+    # Kahn's algorithm, backwards. It also marks the nodes from which the end is reached.
     size = 0
     for node in range(len(queue)):
         queue[size] = node
         size += unvisited[node] == 0
-    numbers[end] = -2
+    numbers[end] = _REACHES_END
     for place in range(len(queue)):
         if place == size:
             return CYCLE
@@ -103,13 +104,13 @@ def sort_arcs(
     nodes = count = new_starts[0] = 0
     for place in range(len(queue) - 1, -1, -1):
         node = queue[place]
-        arc = first_in[node] if numbers[node] == -2 else -1
+        arc = first_in[node] if numbers[node] == _REACHES_END else -1
         while arc >= 0:
             if numbers[sources[arc]] >= 0:
                 kept[count], new_sources[count] = arc, numbers[sources[arc]]
                 count += 1
             arc = next_in[arc]
-        if count > new_starts[nodes] or (node == start and numbers[node] == -2):
+        if count > new_starts[nodes] or (node == start and numbers[node] == _REACHES_END):
             numbers[node] = nodes
             nodes += 1
             new_starts[nodes] = count

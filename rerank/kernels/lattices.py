@@ -8,10 +8,12 @@ walks the links backwards, by A* with those totals as an exact heuristic.
 import numpy as np
 
 from arpa_io.kernels.backoff import start_state
+from arpa_io.kernels.hashing import MULTIPLIER
 from arpa_io.kernels.intrinsics import array_at, folded_product
 from arpa_io.kernels.jit import inlined_routine, kernel, routine
 from arpa_io.support.arrays import EOS, MISSING, Floats, Ints
 from rerank.kernels.features import weighted_word
+from rerank.kernels.phrases import first_node, spell_label
 
 # The columns of `links`. NEXT chains the links into one state, and SORTED is for `_best_first`.
 FROM, ARC, NEXT, SORTED = range(4)
@@ -23,13 +25,12 @@ BOUNDARY = -1  # In place of a number of characters.
 # The columns of `steps`.
 _LINK, _PARENT, _WORDS = range(3)
 
-_MIXER = 0x2545F4914F6CDD1D
 _NARROWING, _MOST_NARROWINGS = 0.7, 100
 
 
 @inlined_routine
 def _hash(so_far: int, value: int) -> int:
-    mixed: int = folded_product(folded_product(so_far + 1, _MIXER) ^ value, _MIXER)
+    mixed: int = folded_product(folded_product(so_far + 1, MULTIPLIER) ^ value, MULTIPLIER)
     return mixed
 
 
@@ -39,8 +40,7 @@ def expand(
     sources: Ints,
     labels: Ints,
     scores: Floats,
-    next_phrases: Ints,
-    bonuses: Floats,
+    phrases: Ints,
     handles: Ints,
     weights: Floats,
     spans: Ints,
@@ -54,7 +54,7 @@ def expand(
     """Fill in the states and links of a sorted graph, and return the final state.
 
     A label spells the `tokens` from `spans[label, model, 0]` up to `spans[label, model, 1]`.
-    `next_phrases` and `bonuses` are an automaton, by its state and a label.
+    `phrases` is the hot words' handle, which is empty if there are none.
 
     Nothing is pruned until half of `links` is spent. The arcs that remain then share the rest
     evenly, and each node keeps only its best states. `links` must have two rows for each arc,
@@ -67,6 +67,8 @@ def expand(
     for source in sources:
         leaving[source] += 1
     states[0, FIRST_LINK], states[0, PHRASE], totals[0] = MISSING, 0, 0.0
+    if len(phrases):
+        states[0, PHRASE] = first_node(phrases)
     for model in range(models):
         states[0, MODELS + model] = start_state(array_at(handles, model, np.int64))
     firsts[0], firsts[1] = 0, 1
@@ -80,13 +82,14 @@ def expand(
             mask = 2 * mask + 1
         table[: mask + 1] = MISSING
         for arc in range(starts[node], starts[node + 1]):
-            label = labels[arc]
+            label, spelled_from, bonus, phrase = labels[arc], MISSING, 0.0, 0
             for old in range(firsts[sources[arc]], firsts[sources[arc] + 1]):
+                if len(phrases) and states[old, PHRASE] != spelled_from:
+                    spelled_from = states[old, PHRASE]
+                    bonus, phrase = spell_label(phrases, spelled_from, label)
                 # The arriving state is written to the next free row, and stays only if it is new.
-                total = totals[old] + scores[arc] + bonuses[states[old, PHRASE], label]
-                key = states[new, PHRASE] = (
-                    0 if is_last else next_phrases[states[old, PHRASE], label]
-                )
+                total = totals[old] + scores[arc] + bonus
+                key = states[new, PHRASE] = 0 if is_last else phrase
                 for model in range(models):
                     handle, state = array_at(handles, model, np.int64), states[old, MODELS + model]
                     for token in range(spans[label, model, 0], spans[label, model, 1]):

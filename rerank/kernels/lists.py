@@ -11,10 +11,12 @@ SUMS, COSTS, PROBABILITIES, MEANS = range(4)
 
 # Probabilities add up to 1 at most. The slack is for short lists whose scores were made up by hand.
 _MOST_MASS = 2.0
-_NEGLIGIBLE = -8.0
+_NEGLIGIBLE = -8.0  # A lower score adds too little to that sum to be worth an exponential.
 _LONG_LIST = 5
-_FREE_GAIN, SURE_LEAD = 1.5, 2.0
-_HALFWAY = 2.5  # The further gain that goes half of the way from the one to the other.
+
+_FREE_GAIN = 1.5  # Evidence up to this counts in full.
+SURE_LEAD = 2.0  # No evidence can overturn such a lead in the decoder's score.
+_HALFWAY = 2.5  # So much evidence beyond _FREE_GAIN gets half of the way to SURE_LEAD.
 
 
 @kernel
@@ -62,9 +64,10 @@ def restrain(
     """Set what must be added to keep each hypothesis's gain on its list's leader within bounds.
 
     The leader has the highest score, and the gain is the difference in `evidence`. It counts in
-    full up to 1.5, and from there creeps towards 2, which it never reaches. It is at most 0
-    with no words. Those with a greater hot-word bonus than the leader's are lifted together until
-    one has the list's best gain, and none stays below 0.
+    full up to _FREE_GAIN, and from there approaches SURE_LEAD. An empty hypothesis gains nothing.
+
+    The models must not count against a hot word. So the hypotheses whose hot-word `bonuses` exceed
+    the leader's are all lifted until one has the list's best gain, and none is left with a loss.
     """
     for k in range(len(starts) - 1):
         leader = starts[k]

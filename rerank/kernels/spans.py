@@ -3,9 +3,8 @@
 import numpy as np
 
 from arpa_io.kernels.jit import kernel
+from arpa_io.kernels.words import LINE_FEED, SPACE
 from arpa_io.support.arrays import Bytes, Ints
-
-_LINE_FEED, _SPACE = b"\n "
 
 
 @kernel
@@ -15,6 +14,6 @@ def copy_lines(buffer: Bytes, starts: Ints, stops: Ints, lines: Bytes) -> None:
     for i in range(len(starts)):
         for k in range(stops[i] - starts[i]):
             byte = buffer[np.uint64(starts[i] + k)]
-            lines[np.uint64(size + k)] = _SPACE if byte == _LINE_FEED else byte
+            lines[np.uint64(size + k)] = SPACE if byte == LINE_FEED else byte
         size += stops[i] - starts[i] + 1
-        lines[size - 1] = _LINE_FEED
+        lines[size - 1] = LINE_FEED

@@ -30,7 +30,7 @@ def by_recording(whole: Batch) -> tuple[Iterator[Batch], list[int]]:
     members: dict[str | None, list[int]] = {}
     for index, utterance in enumerate(whole.utterances):
         members.setdefault(utterance.recording, []).append(index)
-    sizes = list(map(size_of, whole.lists)) if whole.needs_search else (whole.sizes + 1).tolist()
+    sizes = (whole.sizes + 1).tolist()
     groups = constrained_batches(
         members.values(),
         BATCH_HYPOTHESES,

@@ -19,6 +19,12 @@ from rerank.ranking.writers import format_rankings
 from rerank.running.scheduling import rank_batches
 
 
+class _File(NamedTuple):
+    inputs: Inputs
+    size: int  # By this, a worker tells whether the path means the same file there.
+    is_first: bool
+
+
 class _Picked(NamedTuple):
     lines: str
     ids: list[str]
@@ -32,12 +38,12 @@ def pick_by_file(
     """Write the picks of the files that workers can finish alone, and return the other lists.
 
     Those start at the first file that has an error, is out of a worker's reach, or has ids that
-    are missing or taken. The caller reads them as ever, so results and errors are the local ones.
+    are missing or taken. The caller reads them itself, so results and errors are the local ones.
     """
     paths = inputs.paths
     if pipeline.needs_earlier_lists or len(paths) < 2 or not all(map(_is_on_disk, paths)):
         return inputs.batches()
-    files = [(part, _size(part)) for part in inputs.parts()]
+    files = [_File(part, _size(part), not index) for index, part in enumerate(inputs.parts())]
     seen: set[str] = set()
     with pipeline.for_workers() as light:
         for picked in ordered_map(partial(_pick, light, to), files, executor=executor):
@@ -50,14 +56,14 @@ def pick_by_file(
     return ()
 
 
-def _pick(pipeline: Pipeline, to: str, file: tuple[Inputs, int]) -> _Picked | None:
-    inputs, size = file
+def _pick(pipeline: Pipeline, to: str, file: _File) -> _Picked | None:
     lines, ids = [], []
     try:
-        if _size(inputs) != size:  # The same name for another file, as /dev/stdin would be.
+        if _size(file.inputs) != file.size:
             return None
         with holding_notices() as notices:
-            for rankings in rank_batches(pipeline, inputs.batches(), threads=1):
+            batches = file.inputs.batches()
+            for rankings in rank_batches(pipeline, batches, threads=1, begins_run=file.is_first):
                 lines.append(format_rankings(rankings, to))
                 ids += [ranking.id for ranking in rankings]
     except (InputError, OSError):

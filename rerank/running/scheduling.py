@@ -32,8 +32,12 @@ def rank_batches(
     threads: int | None = None,
     executor: Executor | None = None,
     on_error: OnError | None = None,
+    begins_run: bool = True,
 ) -> Iterator[list[Ranking]]:
-    """Yield each batch's rankings in order. `Reranker.rank_batches` explains the options."""
+    """Yield each batch's rankings in order. `Reranker.rank_batches` explains the options.
+
+    Without `begins_run`, someone else gives the notices about a run's first lists.
+    """
     if recordings is not None:
         batches = (
             Batch.of_columns(with_recordings(b.utterances, recordings), b.hypotheses, b.starts)
@@ -41,12 +45,18 @@ def rank_batches(
         )
     # Only the first batch is looked at, so that no answer waits for more.
     first, batches = _first_and_all(batches)
-    if first.needs_search:  # There are no hypotheses to look at until the workers have found them.
+    if first.needs_search:
+        # Even where the ranking cannot be spread evenly over the cores, the search can.
+        if not on_error and (pipeline.needs_earlier_lists or (pipeline.holds_gil and not executor)):
+            workers = executor if _takes_whole_recordings(pipeline) else None
+            batches = _searched(pipeline, batches, threads, workers)
         ranked = _ranked(pipeline, batches, threads, executor, on_error)
-        yield from _with_notices(pipeline, ranked, _found_sample_of)
+        # There are no hypotheses to look at until the search has found them.
+        yield from _with_notices(pipeline, ranked, _found_sample_of) if begins_run else ranked
     else:
         pipeline = pipeline.adapted(_sample_of(first)) if len(first) else pipeline
-        batches = _with_notices(pipeline, batches, lambda batch: _sample_of(batch).lists)
+        if begins_run:
+            batches = _with_notices(pipeline, batches, lambda batch: _sample_of(batch).lists)
         yield from _ranked(pipeline, batches, threads, executor, on_error)
 
 
@@ -56,6 +66,18 @@ def _first_and_all(batches: Iterable[Batch]) -> tuple[Batch, Iterator[Batch]]:
     return (Batch([]), batches) if first is None else (first, chain([first], batches))
 
 
+def _searched(
+    pipeline: Pipeline, batches: Iterable[Batch], threads: int | None, executor: Executor | None
+) -> Iterator[Batch]:
+    with pipeline.for_workers() if executor else nullcontext(pipeline) as task:
+        inputs = (batch.lists for batch in batches)
+        yield from map(Batch, ordered_map(task.search, inputs, threads=threads, executor=executor))
+
+
+def _takes_whole_recordings(pipeline: Pipeline) -> bool:
+    return pipeline.setup.settings.context == "recording"
+
+
 def _ranked(
     pipeline: Pipeline,
     batches: Iterable[Batch],
@@ -63,8 +85,9 @@ def _ranked(
     executor: Executor | None,
     on_error: OnError | None,
 ) -> Iterator[list[Ranking]]:
-    if pipeline.setup.settings.context == "recording":
-        yield _in_recordings(pipeline, list(batches), threads, executor)
+    if _takes_whole_recordings(pipeline):
+        whole = Batch.concatenate(list(batches) or [Batch([])])
+        yield _in_recordings(pipeline, whole, threads, executor)
         return
     batches = chain.from_iterable(map(pipeline.runs_of_one_kind, batches))
     if pipeline.needs_earlier_lists or on_error:
@@ -78,10 +101,9 @@ def _ranked(
 
 
 def _in_recordings(
-    pipeline: Pipeline, batches: list[Batch], threads: int | None, executor: Executor | None
+    pipeline: Pipeline, whole: Batch, threads: int | None, executor: Executor | None
 ) -> list[Ranking]:
     """Rank whole recordings at a time, and return the rankings in the order of the lists."""
-    whole = Batch.concatenate(batches or [Batch([])])
     by_index: dict[int, Ranking] = {}
     for members in pipeline.by_kind(whole.utterances):
         groups, places = by_recording(whole if len(members) == len(whole) else whole.take(members))

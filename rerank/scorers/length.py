@@ -8,6 +8,7 @@ import numpy as np
 from arpa_io.text.normalizing import join_lines, normalize, space_unspaced
 from rerank.scorers.base import Column, Columns, Job, Scorer, Weights
 from rerank.scorers.ngram import NgramScorer
+from rerank.scorers.pieces import is_huge, joined, pieces
 from rerank.scorers.settings import Settings
 from rerank.search.guide import Guide
 
@@ -32,6 +33,8 @@ class LengthScorer(Scorer):
         guide.word_bonus, guide.character_bonus = (weights.get(c.name, 0.0) for c in self.columns)
 
     def __call__(self, batch: Job) -> Columns:
+        if is_huge(batch):
+            return joined(map(self, pieces(batch)))
         if self._models:
             lines = self._models[0].match(batch).lines
         else:

@@ -1,6 +1,5 @@
 """Evidence from an n-gram model, all from one pass over the tokens."""
 
-import math
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,15 +12,15 @@ import numpy as np
 from arpa_io.errors import excerpt, place
 from arpa_io.storage.identity import ModelFile
 from arpa_io.support.files import FilePath
-from rerank.kernels.floors import RAREST_UNIGRAM, ZERO_BELOW, ZERO_LOG_PROB
+from rerank.kernels.floors import LN_10, RAREST_UNIGRAM, ZERO_BELOW, ZERO_LOG_PROB
 from rerank.matching.matcher import Matched, Matcher
 from rerank.matching.models import ModelLike, open_model
 from rerank.scorers.base import MAIN, Column, Columns, Job, Scorer, Weights, kernels
+from rerank.scorers.pieces import is_huge, joined, pieces
 from rerank.search.guide import Guide, WeightedModel
 
 EVIDENCE = ".evidence"
 
-_LN_10 = math.log(10)
 _MOSTLY_UNKNOWN = 0.8
 # In log10: the least that an unknown word pays, and what each of its characters adds.
 _UNKNOWN_LOG_PROB, _UNKNOWN_CHARACTER_LOG_PROB = -5.0, -0.3
@@ -79,7 +78,7 @@ class NgramScorer(Scorer):
         if self.name not in given:
             return {self.name: 0.0}
         lm_weight, unk = given[self.name], self._unknown_log_prob()
-        price = max(lm_weight, 0) * _LN_10
+        price = max(lm_weight, 0) * LN_10
         return {
             self.name: lm_weight,
             f"{self.name}.unknown": price * min(_UNKNOWN_LOG_PROB - unk, 0),
@@ -96,7 +95,7 @@ class NgramScorer(Scorer):
         usual = columns[unigram].sum() / (columns["words"] + 1).sum()
         return {
             self.name: self.default_weights({self.name: 1.0}),
-            unigram: {"words": -usual, unknown: usual - RAREST_UNIGRAM * _LN_10},
+            unigram: {"words": -usual, unknown: usual - RAREST_UNIGRAM * LN_10},
         }
 
     def tuning_limits(self) -> list[Weights]:
@@ -107,8 +106,8 @@ class NgramScorer(Scorer):
         unknown, letters = f"{self.name}.unknown", f"{self.name}.unknown_characters"
         each_letter = {letters: 1.0, "characters": 1.0}
         # A negative LM weight pays most for the least likely word, which is the unknown one.
-        improbability = {self.name: self._unknown_log_prob() * _LN_10, unknown: 1.0}
-        rest_of_word = {f"{self.name}.unigram": RAREST_UNIGRAM * _LN_10, "words": 1.0}
+        improbability = {self.name: self._unknown_log_prob() * LN_10, unknown: 1.0}
+        rest_of_word = {f"{self.name}.unigram": RAREST_UNIGRAM * LN_10, "words": 1.0}
         shortest_word = each_letter | improbability | rest_of_word
         return [{unknown: 1.0}, {letters: 1.0}, each_letter, improbability, shortest_word]
 
@@ -139,6 +138,8 @@ class NgramScorer(Scorer):
         return matched
 
     def __call__(self, batch: Job) -> Columns:
+        if is_huge(batch):
+            return joined(map(self, pieces(batch)))
         log_probs, unigram_log_probs, _, kinds, unknown_text = self.match(batch).tokens
         sums = np.empty((6, len(batch.hypotheses.scores)))
         kernels("features").sum_tokens(log_probs, unigram_log_probs, kinds, unknown_text, sums)

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -109,7 +109,8 @@ class Beam:
         written = out[:size].tobytes().decode(errors="replace")
         words = filter(None, written.replace(_JOINT, " ").replace("\n", " ").split(" "))
         seconds = (frames[:count].T * self._options.frame_seconds).round(6).tolist()
-        timed = map(TimedWord, words, *seconds)
+        # The sentences have most of their words in common, so each word is made only once.
+        timed = map(cache(TimedWord), words, *seconds)
         lines = written.split("\n")[:-1]
         totals, acoustic = scores[: len(lines)].T.tolist()
         hypotheses = [

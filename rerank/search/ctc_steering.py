@@ -1,10 +1,7 @@
 """Turn a guide's models and hot words into the tries that steer a CTC search."""
 
-import math
-import re
-from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,26 +9,22 @@ from numpy.typing import NDArray
 
 from arpa_io.errors import InputError
 from arpa_io.spelling.style import Style, is_tag
-from arpa_io.storage.tables import Table, pack
-from arpa_io.support.arrays import EOS, MISSING, UNK, Floats, Ints, handle_of
-from arpa_io.text.chinese_scripts import to_simplified
+from arpa_io.support.arrays import EOS, MISSING, UNK, Floats, handle_of
 from arpa_io.text.normalizing import (
-    fold_case,
-    has_han,
     has_unspaced,
     join_lines,
     normalize,
     space_unspaced,
 )
 from arpa_io.text.tokenizers import id_token
-from rerank.kernels.ctc_steering import BOUNDARY
-from rerank.kernels.floors import RAREST_UNIGRAM, ZERO_BELOW, ZERO_LOG_PROB
+from rerank.kernels.floors import LN_10, RAREST_UNIGRAM, ZERO_BELOW, ZERO_LOG_PROB
 from rerank.lists.labels import Labels
 from rerank.lists.runs import starts_of
 from rerank.matching.matcher import Matcher
 from rerank.search.guide import Guide
+from rerank.search.phrases import Phrases
+from rerank.search.tries import Trie, code_points, in_one_form
 
-_LN_10 = math.log(10)
 _MAY_BEGIN_WORD = "\0"  # In a spelling, it goes before each character that may begin a new word.
 
 _Arrays = list[NDArray[Any]]
@@ -50,42 +43,14 @@ class Steering:
             bonuses = np.array([guide.word_bonus, guide.character_bonus]) * unit * is_counted
             self._arrays.append(_lexicon_of(matcher).arrays(labels, weights * unit, bonuses))
         if unit and guide.phrase_bonuses:
-            bonuses_by_phrase = {p: bonus * unit for p, bonus in guide.phrase_bonuses.items()}
-            self._arrays.append(_phrase_arrays(labels, bonuses_by_phrase))
+            phrases = Phrases({text: bonus * unit for text, bonus in guide.phrase_bonuses.items()})
+            self._arrays.append(phrases.arrays(*_phrase_spellings(labels)))
         self._handles = list(map(handle_of, self._arrays))
         self.handle, self.models = handle_of(self._handles), len(self._models)
         self.cursors = len(self._arrays)
         # The models' weights in all. Hot words can overrule the decoder about as one model does.
         self.strength = unit * sum(abs(model.weights[0]) for model in self._models)
         self.strength += self.cursors - self.models
-
-
-class _Trie(NamedTuple):
-    """Texts, character by character. A node is a slot, keyed by its parent and its character."""
-
-    keys: Ints
-    codes: Ints  # The texts' characters, one text after another.
-    starts: Ints  # Where each text starts among those.
-    nodes: Ints  # The node that each of those characters leads to.
-
-    @classmethod
-    def of(cls, texts: Sequence[str]) -> "_Trie":
-        """No text may be empty. The root is the number of slots."""
-        codes, starts = _code_points(texts)
-        table = Table.with_room(len(codes) + 1, log_probs=False, backoffs=False)
-        nodes = np.empty(len(codes), np.int64)
-        places, stops, parents = starts[:-1], starts[1:], np.full(len(texts), len(table.keys))
-        while len(places):
-            slots = table.insert(pack(parents, codes[places]))
-            nodes[places] = parents = np.maximum(slots, ~slots)
-            goes_on = places + 1 < stops
-            places, stops, parents = places[goes_on] + 1, stops[goes_on], parents[goes_on]
-        return cls(table.keys, codes, starts, nodes)
-
-    @property
-    def ends(self) -> Ints:
-        """Each text's last node."""
-        return self.nodes[self.starts[1:] - 1]
 
 
 class _Lexicon:
@@ -111,7 +76,7 @@ class _Lexicon:
             texts, words = unfinished + texts, np.concatenate([np.maximum(tokens, UNK), ids])
             sizes = np.concatenate([np.fromiter(map(len, cut), np.int64), sizes])
             values = np.concatenate([np.full(len(cut), -np.inf), values])
-        trie = _Trie.of(texts)
+        trie = Trie.of(texts)
         entries = np.full(len(trie.keys) + 1, MISSING, np.int32)
         # Of words that differ only in case, the likeliest comes last.
         np.maximum.at(entries, trie.ends, np.arange(len(texts), dtype=np.int32))
@@ -125,13 +90,13 @@ class _Lexicon:
         if labels not in self._spellings:
             self._spellings[labels] = _spelling_arrays(self._spelled(labels))
         lm, unigram, unknown, unknown_character, _ = weights
-        price = (lm * self._unknown_log_prob + unigram * RAREST_UNIGRAM) * _LN_10 + unknown
-        terms = np.array([*bonuses, max(lm + unigram, 0) * _LN_10, price, unknown_character])
+        price = (lm * self._unknown_log_prob + unigram * RAREST_UNIGRAM) * LN_10 + unknown
+        terms = np.array([*bonuses, max(lm + unigram, 0) * LN_10, price, unknown_character])
         spellings = self._spellings[labels]
         return [self._keys, *spellings, *self._by_node, self._model.handle, weights, terms]
 
     def _folded(self, text: str) -> str:
-        return text if self._is_verbatim or self._style.token_ids else _in_one_form(text)
+        return text if self._is_verbatim or self._style.token_ids else in_one_form(text)
 
     def _spelled(self, labels: Labels) -> list[str]:
         """Return each label as the model reads it, with spaces where its tokens part."""
@@ -154,14 +119,6 @@ def _lexicon_of(matcher: Matcher) -> _Lexicon:
     return _LEXICONS[matcher]
 
 
-def _in_one_form(text: str) -> str:
-    """Write text in one case and one Chinese script."""
-    text = fold_case(text, "lower").replace("’", "'")
-    if has_han(text):
-        text = text.translate({ord(c): to_simplified(c) for c in set(text) if has_han(c)})
-    return text
-
-
 @lru_cache(maxsize=8)
 def _comparable(labels: Labels) -> list[str]:
     """Return each label's text in one form, with a space in place of any punctuation."""
@@ -169,7 +126,7 @@ def _comparable(labels: Labels) -> list[str]:
     characters = sorted(set(texts) - set("\n '’<>"))
     normalized = normalize(join_lines(characters), case=None).split("\n")
     table = {ord(old): new.strip() or " " for old, new in zip(characters, normalized, strict=False)}
-    return _in_one_form(texts.translate(table)).split("\n")[:-1]
+    return in_one_form(texts.translate(table)).split("\n")[:-1]
 
 
 def _as_tokens(text: str, style: Style) -> str:
@@ -187,13 +144,8 @@ def _spaced(text: str) -> str:
     return space_unspaced(f"x{text}x")[1:-1]
 
 
-def _code_points(texts: Sequence[str]) -> tuple[Ints, Ints]:
-    codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
-    return codes.astype(np.int64), starts_of(np.fromiter(map(len, texts), np.int64, len(texts)))
-
-
 def _spelling_arrays(spellings: list[str]) -> _Arrays:
-    codes, _ = _code_points(spellings)
+    _, codes = code_points(spellings)
     is_mark = codes == ord(_MAY_BEGIN_WORD)
     codes[1:][is_mark[:-1]] *= -1
     sizes = [len(spelling.replace(_MAY_BEGIN_WORD, "")) for spelling in spellings]
@@ -203,35 +155,3 @@ def _spelling_arrays(spellings: list[str]) -> _Arrays:
 @lru_cache(maxsize=8)
 def _phrase_spellings(labels: Labels) -> _Arrays:
     return _spelling_arrays(list(map(_spaced, _comparable(labels))))
-
-
-def _phrase_arrays(labels: Labels, bonuses: dict[str, float]) -> _Arrays:
-    """Return the arrays of the hot words' handle. A phrase's bonus is advanced as it is spelled."""
-    lines = _in_one_form(space_unspaced(normalize(join_lines(list(bonuses))))).split("\n")
-    phrases = {
-        f" {' '.join(words)} ": bonus
-        for line, bonus in zip(lines, bonuses.values(), strict=False)
-        if (words := re.findall(r"[^\s\-.]+", line))
-    }
-    trie, values = _Trie.of(list(phrases)), np.array([*phrases.values()], np.float64)
-    root, sizes = len(trie.keys), np.diff(trie.starts)
-    depths = np.arange(len(trie.codes)) - trie.starts[:-1].repeat(sizes)
-    shares = np.where(depths + 1 < sizes.repeat(sizes), depths / (sizes - 2).repeat(sizes), 0)
-    earned, fallbacks = np.zeros(root + 1), np.full(root + 1, root, np.int32)
-    earned[trie.ends] = values
-    promised = np.zeros(root + 1)
-    np.maximum.at(promised, trie.nodes, shares * values.repeat(sizes))
-    # A node falls back to the longest end of its text that begins a phrase. Each begins at a space.
-    nodes = trie.nodes.tolist()
-    by_text = {
-        phrase[: depth + 1]: nodes[start + depth]
-        for phrase, start in zip(phrases, trie.starts.tolist(), strict=False)
-        for depth in range(len(phrase))
-    }
-    for text in sorted(by_text, key=len):
-        ends = (text[at:] for at in range(1, len(text)) if ord(text[at]) == BOUNDARY)
-        if end := next(filter(by_text.__contains__, ends), None):
-            node, shorter = by_text[text], by_text[end]
-            fallbacks[node], earned[node] = shorter, earned[node] + earned[shorter]
-            promised[node] = max(promised[node], promised[shorter])
-    return [trie.keys, *_phrase_spellings(labels), fallbacks, earned, promised]

@@ -1,8 +1,8 @@
 """Search lattices for their best distinct sentences."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, groupby, pairwise
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,10 +11,12 @@ from arpa_io.support.arrays import Floats, Ints, handle_of
 from arpa_io.text.normalizing import join_lines
 from rerank.formats.scores import FIRST_PASS_LM
 from rerank.kernels import lattices as kernels
+from rerank.kernels.floors import LN_10
 from rerank.lists.lattice import FirstPassModel, Lattice, WordGraph
 from rerank.lists.nbest import Hypothesis, NBest, TimedWord
 from rerank.search.guide import Guide
-from rerank.search.word_phrases import Phrases
+from rerank.search.phrases import Phrases, as_words
+from rerank.search.tries import code_points
 from rerank.search.word_tokens import Spelling, plain_lengths
 
 OLD_LM = "old_lm"
@@ -25,7 +27,8 @@ _DRAFT_LINKS = 1 << 17  # On dense lattices, this takes a third of the time, and
 _LEAST_LINKS_PER_ARC = 4
 _STEPS_PER_SENTENCE, _GROWTH = 256, 8  # The room with which a walk starts, and how it grows.
 _TIE_BREAKER = 1e-6  # Where the decoder's score has no weight, it still orders equal paths.
-_LN_10 = math.log(10)
+
+_PHRASES: WeakKeyDictionary[Guide, Phrases] = WeakKeyDictionary()
 
 
 def search(lattices: Sequence[Lattice], guide: Guide) -> list[NBest]:
@@ -33,29 +36,31 @@ def search(lattices: Sequence[Lattice], guide: Guide) -> list[NBest]:
 
     The decoder's own best path is always among them, and comes first.
     """
-    lists = []
-    for first_pass, members in groupby(lattices, lambda lattice: lattice.first_pass):
-        group = list(members)
-        words = list(dict.fromkeys(chain(*(lattice.graph.words for lattice in group))))
-        numbers = {word: number for number, word in enumerate(words)}
-        # The decoder's own choice was made with its model, even if we now take that out.
-        is_removed = first_pass is not None and first_pass.is_removed
-        decoders = _Search(words, Guide(acoustic_weight=1.0), None if is_removed else first_pass)
-        guided = _Search(words, guide, first_pass)
-        for lattice in group:
-            graph, hypotheses = lattice.graph, []
-            if len(graph.labels):
-                places = np.array([numbers[word] for word in graph.words])
-                # The default weights settle only close calls, so the decoder's runners-up matter.
-                own = (lattice.nbest + 1) // 2 if _is_cautious(guide) else 1
-                paths = decoders.paths(graph, places, own, MOST_LINKS)
-                links = _DRAFT_LINKS if lattice.is_draft else MOST_LINKS
-                paths += guided.paths(graph, places, lattice.nbest, links)
-                hypotheses = _in_decoders_order(
-                    _hypotheses(graph, paths, first_pass), lattice.nbest
-                )
-            lists.append(lattice.as_nbest(hypotheses))
-    return lists
+    groups = groupby(lattices, lambda lattice: lattice.first_pass)
+    return [nbest for _, group in groups for nbest in _search_alike(list(group), guide)]
+
+
+def _search_alike(lattices: list[Lattice], guide: Guide) -> Iterator[NBest]:
+    """Search lattices that have the same first-pass model. Each word is looked up once for all."""
+    first_pass = lattices[0].first_pass
+    words = list(dict.fromkeys(chain(*(lattice.graph.words for lattice in lattices))))
+    numbers = {word: number for number, word in enumerate(words)}
+    # The decoder's own choice was made with its model, even if we now take that out.
+    is_removed = first_pass is not None and first_pass.is_removed
+    decoders = _Search(words, Guide(acoustic_weight=1.0), None if is_removed else first_pass)
+    guided, is_cautious = _Search(words, guide, first_pass), _is_cautious(guide)
+    for lattice in lattices:
+        graph, count = lattice.graph, lattice.nbest
+        if not len(graph.labels):
+            yield lattice.as_nbest([])
+            continue
+        labels = np.array([numbers[word] for word in graph.words])[graph.labels]
+        # The default weights settle only close calls, so the decoder's runners-up matter.
+        paths = decoders.paths(graph, labels, (count + 1) // 2 if is_cautious else 1, MOST_LINKS)
+        paths += guided.paths(
+            graph, labels, count, _DRAFT_LINKS if lattice.is_draft else MOST_LINKS
+        )
+        yield lattice.as_nbest(_in_decoders_order(_hypotheses(graph, paths, first_pass), count))
 
 
 class _Search:
@@ -65,7 +70,11 @@ class _Search:
         self._acoustic_weight = guide.acoustic_weight or _TIE_BREAKER
         self._lm_weight = guide.further_weights.get(FIRST_PASS_LM, 0.0)
         models = [(Spelling.matched(matcher, words), weights) for matcher, weights in guide.models]
-        self._phrases, self._bonuses = Phrases(guide.phrase_bonuses, words), np.zeros(len(words))
+        self._phrase_arrays = []
+        if guide.phrase_bonuses:
+            phrases = _PHRASES[guide] = _PHRASES.get(guide) or Phrases(guide.phrase_bonuses)
+            self._phrase_arrays = phrases.arrays(*code_points(as_words(words)))
+        self._phrases, self._bonuses = handle_of(self._phrase_arrays), np.zeros(len(words))
         if guide.word_bonus or guide.character_bonus:
             lengths = models[0][0].lengths() if models else plain_lengths(words)
             self._bonuses = lengths @ [guide.word_bonus, guide.character_bonus]
@@ -92,25 +101,26 @@ class _Search:
         self._links, self._scratch = np.empty((links, 4), np.int64), np.empty(6 * links, np.int64)
         self._totals, self._link_totals = np.empty((2, links + 2))
 
-    def paths(self, graph: WordGraph, places: Ints, count: int, links: int) -> list[Ints]:
-        """Return the arcs of the best sentences. `places` finds the graph's words among ours."""
-        room = max(links, _LEAST_LINKS_PER_ARC * len(graph.labels))
-        if room != len(self._links):
-            self._make_room(room)
-        scores = self._acoustic_weight * graph.scores
+    def paths(self, graph: WordGraph, labels: Ints, count: int, links: int) -> list[Ints]:
+        """Return the arcs of the best sentences. `labels` has each arc's place among our words."""
+        least = _LEAST_LINKS_PER_ARC * len(labels)
+        room = max(links, least)
+        # With no models and no hot words, no node is split, and small arrays are quicker to get.
+        needed = room if len(self._handles) or len(self._phrases) else least
+        if needed != len(self._links):
+            self._make_room(needed)
+        scores = self._acoustic_weight * graph.scores + self._bonuses[labels]
         if self._lm_weight and graph.lm_scores is not None:
             scores += self._lm_weight * graph.lm_scores
-        next_phrases, bonuses = self._phrases.automaton(places)
         final = kernels.expand(
             graph.starts,
             graph.sources,
-            graph.labels,
+            labels,
             scores,
-            next_phrases,
-            bonuses + self._bonuses[places],
+            self._phrases,
             self._handles,
             self._weights,
-            self._spans[places],
+            self._spans,
             self._tokens,
             self._states,
             self._totals,
@@ -118,15 +128,17 @@ class _Search:
             self._link_totals,
             self._scratch,
         )
+        return self._walk_back(final, labels, count, room)
+
+    def _walk_back(self, final: int, labels: Ints, count: int, room: int) -> list[Ints]:
+        """List the best paths. A walk that runs out of steps starts again with more."""
         ends, steps = np.empty(count, np.int64), min(count * _STEPS_PER_SENTENCE, room)
         while True:
-            arcs, seen = (
-                np.empty(steps, np.int64),
-                np.zeros(2 << (steps - 1).bit_length(), np.int64),
-            )
+            arcs = np.empty(steps, np.int64)
+            seen = np.zeros(2 << (steps - 1).bit_length(), np.int64)
             found, is_full = kernels.best_paths(
                 final,
-                graph.labels,
+                labels,
                 self._states,
                 self._links,
                 self._link_totals,
@@ -143,8 +155,8 @@ class _Search:
 
 def _is_cautious(guide: Guide) -> bool:
     """Tell whether the models count only by their evidence, as under the default weights."""
-    weights = [model.weights for model in guide.models]
-    return any(own[-1] for own in weights) and not any(own[0] for own in weights)
+    has_evidence = any(model.weights[-1] for model in guide.models)
+    return has_evidence and not any(model.weights[0] for model in guide.models)
 
 
 def _check_replacement(guide: Guide) -> None:
@@ -161,7 +173,7 @@ def _hypotheses(
     arcs = np.concatenate(paths)
     starts = np.array([0, *map(len, paths)]).cumsum()
     spoken = np.flatnonzero(graph.labels[arcs])
-    words = list(map(graph.words.__getitem__, graph.labels[arcs[spoken]].tolist()))
+    words = np.array(graph.words, object)[graph.labels[arcs[spoken]]].tolist()
     spans = [slice(*pair) for pair in pairwise(spoken.searchsorted(starts).tolist())]
     texts = [" ".join(words[span]) for span in spans]
     scores = np.add.reduceat(graph.scores[arcs], starts[:-1])
@@ -169,23 +181,33 @@ def _hypotheses(
     if graph.lm_scores is not None:
         further[FIRST_PASS_LM] = np.add.reduceat(graph.lm_scores[arcs], starts[:-1])
     if first_pass:
-        change = _LN_10 * first_pass.model.score_batch(texts, threads=1)
+        change = LN_10 * first_pass.model.score_batch(texts, threads=1)
         if first_pass.is_removed:
             further[OLD_LM], change = change, -change
         scores, further[FIRST_PASS_LM] = scores + change, further.get(FIRST_PASS_LM, 0) + change
     hypotheses = list(map(Hypothesis, texts, scores.tolist()))
-    for hypothesis, *values in zip(
-        hypotheses, *map(np.ndarray.tolist, further.values()), strict=True
-    ):
-        hypothesis.scores = dict(zip(further, values, strict=True)) or None
+    if further:
+        rows = zip(*(values.tolist() for values in further.values()), strict=True)
+        for hypothesis, row in zip(hypotheses, rows, strict=True):
+            hypothesis.scores = dict(zip(further, row, strict=True))
     if graph.times is not None:
-        times = graph.times[arcs]
-        timed = np.flatnonzero(times == times)  # Each path's last arc has a time, and no word.
-        ends = times[timed[timed.searchsorted(spoken, "right")]]
-        timed_words = list(map(TimedWord, words, times[spoken].tolist(), ends.tolist()))
+        timed_words = _timed_words(graph, graph.times, arcs, spoken)
         for hypothesis, span in zip(hypotheses, spans, strict=True):
             hypothesis.timed_words = timed_words[span]
     return hypotheses
+
+
+def _timed_words(graph: WordGraph, times: Floats, arcs: Ints, spoken: Ints) -> list[TimedWord]:
+    """Return the words of `arcs[spoken]`. Each lasts until the next arc that has a time."""
+    timed = np.flatnonzero(~np.isnan(times[arcs]))  # A path's last arc has a time, and no word.
+    following = arcs[timed[timed.searchsorted(spoken, "right")]]
+    # The paths have most of their words in common, so each word is made only once.
+    pairs, uses = np.unique(arcs[spoken] * len(times) + following, return_inverse=True)
+    own, following = np.divmod(pairs, len(times))
+    words = map(graph.words.__getitem__, graph.labels[own].tolist())
+    made = map(TimedWord, words, times[own].tolist(), times[following].tolist())
+    timed_words: list[TimedWord] = np.fromiter(made, object, len(pairs))[uses].tolist()
+    return timed_words
 
 
 def _in_decoders_order(hypotheses: list[Hypothesis], count: int) -> list[Hypothesis]:

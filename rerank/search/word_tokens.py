@@ -48,12 +48,7 @@ class Spelling(NamedTuple):
         return np.diff([self.starts, characters[self.starts]]).T.astype(np.float64)
 
 
-def plain_tokens(texts: Sequence[str]) -> list[tuple[str, ...]]:
-    """Cut each text into normalised words, and characters of unspaced scripts, with no model."""
-    lines = space_unspaced(normalize(join_lines(texts), case="lower")).split("\n")[:-1]
-    return [tuple(line.split()) for line in lines]
-
-
 def plain_lengths(words: Sequence[str]) -> Floats:
     """Like `Spelling.lengths`, for where there is no model."""
-    return np.array([(len(each), len("".join(each))) for each in plain_tokens(words)], np.float64)
+    lines = space_unspaced(normalize(join_lines(words), case="lower")).split("\n")[:-1]
+    return np.array([(len(each), len("".join(each))) for each in map(str.split, lines)], np.float64)

@@ -3,7 +3,9 @@
 import math
 import pickle
 import random
+import re
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from multiprocessing import get_context
 
 import pytest
@@ -192,3 +194,24 @@ def test_the_analyses_take_lattices(models, utterances, tmp_path):
     )
     rerank.write_report(reranker, few, tmp_path / "report.html")
     assert (tmp_path / "report.html").stat().st_size
+
+
+def test_overlapping_hot_phrases_earn_what_counting_them_gives():
+    rng, words = random.Random(2), ["a", "b", "ab", "A b", "中", ""]
+    for _ in range(200):
+        phrases = [
+            " ".join(rng.choices(["a", "b", "ab", "中"], k=rng.randint(1, 3))) for _ in "abcd"
+        ]
+        bonuses = {phrase: rng.uniform(-1, 2) for phrase in phrases}
+        slots = [{word: -rng.random() for word in rng.sample(words, 2)} for _ in range(5)]
+
+        def total(text, score, bonuses=bonuses):
+            said = f" {' '.join(text.lower().split())} "
+            return score + sum(b * len(re.findall(f"(?= {p} )", said)) for p, b in bonuses.items())
+
+        paths = (zip(*path, strict=True) for path in product(*map(dict.items, slots)))
+        best = max(total(" ".join(texts), sum(scores)) for texts, scores in paths)
+        (found,) = searched(
+            [Lattice.from_slots(slots, nbest=1)], Guide(1.0, phrase_bonuses=bonuses)
+        )
+        assert max(total(h.text, h.score) for h in found.hypotheses) == pytest.approx(best)

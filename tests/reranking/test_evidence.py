@@ -1,6 +1,8 @@
 """Recording context, recombination and hot words."""
 
 import math
+import random
+import tracemalloc
 
 import pytest
 from hypothesis import given
@@ -8,6 +10,8 @@ from hypothesis import strategies as st
 
 import arpa_io
 from rerank import HotWords, Hypothesis, NBest, Reranker
+from rerank.lists.batch import Batch
+from rerank.scorers import pieces
 
 
 def nbest(id, recording, *pairs):
@@ -162,3 +166,48 @@ def test_a_hot_word_that_would_never_fire_is_refused(tmp_path, content):
 )
 def test_hot_words_match_other_spellings(phrase, text):
     assert Reranker(hot_words=[(phrase, 3)]).best([text]).total == 6
+
+
+def talks(fixtures, count):
+    """Seeded lists of many sizes, some empty, in three recordings that take turns."""
+    words, rng = [*(fixtures / "en.txt").read_text().split(), "kwilter", "25"], random.Random(0)
+
+    def hypothesis():
+        return " ".join(rng.choices(words, k=rng.randint(0, 30))), -9 - rng.random()
+
+    sizes = [rng.randint(0, 12) for _ in range(count)]
+    return [
+        nbest(f"u{i}", f"r{i % 3}", *(hypothesis() for _ in range(n))) for i, n in enumerate(sizes)
+    ]
+
+
+@pytest.mark.parametrize("context", ["recording", "live"])
+@pytest.mark.parametrize("piece_bytes", [1, 3000])
+def test_pieces_change_no_column(english_arpa, fixtures, monkeypatch, context, piece_bytes):
+    weights, batch = {"characters": 0.1}, Batch(talks(fixtures, 90))
+    reranker = Reranker([english_arpa] * 2, context=context, recombine=True, weights=weights)
+    whole = reranker.score(batch)
+    monkeypatch.setattr(pieces, "PIECE_BYTES", piece_bytes)
+    assert reranker.score(batch).matrix.tolist() == whole.matrix.tolist()
+
+
+def test_recordings_in_one_batch_do_not_mix(english_arpa, fixtures):
+    reranker, lists = Reranker(english_arpa, lm_weight=1, context="recording"), talks(fixtures, 60)
+    together = [ranking.best.total for ranking in reranker.rank_all(lists)]
+    assert together[1::3] == [ranking.best.total for ranking in reranker.rank_all(lists[1::3])]
+
+
+def test_a_huge_recording_takes_little_more_memory_than_its_text(
+    english_arpa, fixtures, monkeypatch
+):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 20_000)
+    reranker = Reranker(english_arpa, context="recording", weights={"characters": 0.1})
+    batch = Batch(talks(fixtures, 30) * 200)
+    reranker.score(batch)  # Loads the kernels.
+    tracemalloc.start()
+    try:
+        reranker.score(batch)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 6 * len(batch.hypotheses.lines())

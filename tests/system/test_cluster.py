@@ -76,6 +76,17 @@ def test_recordings_that_span_files(pick, files):
     assert pick(files, "--context", "recording", "--to", "jsonl").stdout.count("\n") == 120
 
 
+@pytest.mark.parametrize("way", ["by file", "one file", "in context"])
+def test_lattices_and_ctc_output(pick, to_search, tmp_path, way):
+    paths, recordings, reading = to_search
+    options = [f"--{name}={value}" for name, value in reading.items()]
+    if way == "in context":
+        (tmp_path / "talks").write_text("".join(f"{id} {r}\n" for id, r in recordings.items()))
+        options.append("--recordings=talks")
+    paths = paths[:1] if way == "one file" else paths
+    assert pick(paths, "--to=jsonl", *options).stdout.count("\n") == 30 * len(paths)
+
+
 def test_lists_without_ids_are_numbered_across_files(pick, files, write_lists):
     write_lists(files[2], 30, ids=False)
     assert "\n61 " in pick(files).stdout

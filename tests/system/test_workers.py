@@ -2,6 +2,7 @@
 
 import multiprocessing
 import pickle
+import threading
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 import arpa_io
 import rerank
 from rerank.scorers import model_files
+from rerank.search.registry import searched
 
 
 class Wire(Executor):
@@ -101,3 +103,37 @@ def test_threads_share_one_reranker(english_arpa, lists):
         ranked = outcome(pool.map(reranker.rank, lists[:300]))
         assert outcome(reranker.rank_all(lists[:300], executor=pool)) == ranked
     assert ranked == outcome(reranker.rank_all(lists[:300], threads=1))
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"context": "recording"}, {"context": "live"}, {"mbr": True, "recombine": True}]
+)
+@pytest.mark.filterwarnings("ignore:.*does not know")
+def test_a_search_is_shared_among_threads(english_arpa, to_search, monkeypatch, options):
+    paths, recordings, reading = to_search
+    reranker, recordings = (
+        rerank.Reranker(english_arpa, **options),
+        dict.fromkeys(recordings, "one"),
+    )
+
+    def ranked(**how):
+        return outcome(
+            reranker.rank_all(rerank.read(paths, **reading), recordings=recordings, **how)
+        )
+
+    expected = ranked(threads=1)
+    both, threads = threading.Barrier(2, timeout=60), set()
+
+    def searched_side_by_side(inputs, guide):
+        if threading.get_ident() not in threads:
+            threads.add(threading.get_ident())
+            both.wait()
+        return searched(inputs, guide)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("rerank.ranking.pipeline.searched", searched_side_by_side)
+        assert ranked(threads=2) == expected
+    assert len(threads) == 2
+    if options.get("context") != "live":
+        assert ranked(executor=(wire := Wire())) == expected
+        assert len(wire.functions) > 2
