@@ -7,21 +7,22 @@ places in a recording: its times count from its own start, as those of a Kaldi l
 import html
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import TypeAlias
 
 from msgspec import structs
 
 from arpa_io.errors import InputError, excerpt
-from rerank.formats.numbers import seconds_of
-from rerank.formats.recordings import Position
 from rerank.ranking.results import Ranking
 from rerank.ranking.words.cues import Cue, CueWord, cues_of
 from rerank.ranking.words.word import Word
-from rerank.ranking.writers import join_segments, json_line
-
-Positions: TypeAlias = Mapping[str, Position] | None
+from rerank.ranking.writers import (
+    Positions,
+    joined_text,
+    json_line,
+    segments_by_recording,
+    utterance_of,
+)
 
 _WORD_JOINER = "\u2060"  # It is invisible.
 
@@ -31,7 +32,7 @@ def format_words(rankings: Iterable[Ranking], to: str, positions: Positions = No
     if to == "ctm":
         return "".join([line for ranking in rankings for line in _ctm_lines(ranking, positions)])
     if to == "jsonl":
-        return "".join(_json_lines(list(rankings), positions))
+        return "".join(_json_lines(rankings, positions))
     cues = cues_of(_words_of_one_recording(rankings, positions))
     if to == "vtt":
         return "".join(["WEBVTT\n\n", *map(_vtt_block, cues)])
@@ -49,19 +50,13 @@ def _ctm_lines(ranking: Ranking, positions: Positions) -> list[str]:
     ]
 
 
-def _json_lines(rankings: list[Ranking], positions: Positions) -> Iterator[str]:
-    texts = dict(join_segments(rankings, positions))
-    words: dict[str, list[Word]] = {name: [] for name in texts}
-    for ranking in sorted(rankings, key=lambda ranking: _start_of(ranking, positions)):
-        name, offset = ranking.nbest.recording or ranking.id, _clock_of(ranking, positions)[1]
-        words[name] += [_later(word, offset) for word in ranking.best.words]
-    for name, text in texts.items():
-        yield json_line({"id": name, "text": text, "words": words[name]})
-
-
-def _start_of(ranking: Ranking, positions: Positions) -> float:
-    given = seconds_of((ranking.nbest.extra or {}).get("start"))
-    return _clock_of(ranking, positions)[1] or given or 0
+def _json_lines(rankings: Iterable[Ranking], positions: Positions) -> Iterator[str]:
+    for name, segments in segments_by_recording(rankings, positions).items():
+        words = []
+        for segment in segments:
+            _, offset = _clock_of(segment, positions)
+            words += [_later(word, offset) for word in segment.best.words]
+        yield json_line({"id": name, "text": joined_text(segments), "words": words})
 
 
 def _later(word: Word, seconds: float) -> Word:
@@ -112,7 +107,7 @@ def _clock_of(ranking: Ranking, positions: Positions) -> tuple[str, float]:
     """Return the name under which a list's words are timed, and what to add to their times."""
     if positions and (position := positions.get(ranking.id)):
         return (ranking.id, 0) if position.start is None else (position.recording, position.start)
-    return ranking.scored.batch.utterances[ranking.index_in_batch].recording or ranking.id, 0
+    return utterance_of(ranking).recording or ranking.id, 0
 
 
 def _timed(ranking: Ranking) -> Iterator[tuple[Word, float, float]]:

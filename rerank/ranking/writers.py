@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from math import inf
 from operator import itemgetter
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgspec
 
@@ -14,7 +14,10 @@ from rerank.formats.jsonl import as_entry, as_record, json_number
 from rerank.formats.numbers import seconds_of
 from rerank.formats.recordings import Position
 from rerank.formats.source import RecordError
+from rerank.lists.nbest import NBest
 from rerank.ranking.results import Ranked, Ranking
+
+Positions: TypeAlias = Mapping[str, Position] | None
 
 
 def format_rankings(rankings: Sequence[Ranking], to: str, words: bool = False) -> str:
@@ -63,44 +66,58 @@ def json_line(record: dict[str, Any]) -> str:
 
 
 def join_segments(
-    rankings: Iterable[Ranking], positions: Mapping[str, Position] | None = None
+    rankings: Iterable[Ranking], positions: Positions = None
 ) -> list[tuple[str, str]]:
-    """Return each recording's name and whole text. Chinese segments need no space between.
+    """Return each recording's name and whole text."""
+    recordings = segments_by_recording(rankings, positions)
+    return [(name, joined_text(segments)) for name, segments in recordings.items()]
 
-    Segments go in order of their starts, which `positions` or the lists themselves may give.
+
+def segments_by_recording(
+    rankings: Iterable[Ranking], positions: Positions
+) -> dict[str, list[Ranking]]:
+    """Return each recording's segments, without the silent ones.
+
+    They go in order of their starts, which `positions` or the lists themselves may give.
     """
-    segments: dict[str, list[tuple[Any, str]]] = {}
+    segments: dict[str, list[tuple[Any, Ranking]]] = {}
     for ranking in rankings:
-        nbest = ranking.nbest
+        nbest = utterance_of(ranking)
         start = positions[nbest.id].start if positions and nbest.id in positions else None
         start = (nbest.extra or {}).get("start") if start is None else start
         timed = segments.setdefault(nbest.recording or nbest.id, [])
-        if text := ranking.text.strip():
-            timed.append((start, text))
-    return [(name, _joined(_in_order(name, timed))) for name, timed in segments.items()]
+        if ranking.text.strip():
+            timed.append((start, ranking))
+    return {name: _in_order(name, timed) for name, timed in segments.items()}
 
 
-def _in_order(recording: str, segments: list[tuple[Any, str]]) -> list[str]:
-    timed = [(seconds_of(start), text) for start, text in segments]
+def utterance_of(ranking: Ranking) -> NBest:
+    """Return a list's own fields, without making an object for each hypothesis."""
+    return ranking.scored.batch.utterances[ranking.index_in_batch]
+
+
+def _in_order(recording: str, segments: list[tuple[Any, Ranking]]) -> list[Ranking]:
+    timed = [(seconds_of(start), ranking) for start, ranking in segments]
     if all(start is not None for start, _ in timed):
         timed.sort(key=itemgetter(0))
     elif len(timed) > 1 and any(start is not None for start, _ in segments):
         notify(
             f"not every segment of {excerpt(recording)} has a start in seconds; they stay in order."
         )
-    return [text for _, text in timed]
+    return [ranking for _, ranking in timed]
 
 
-def _joined(texts: list[str]) -> str:
+def joined_text(segments: list[Ranking]) -> str:
+    """Join the winners of segments that are not silent. Chinese ones need no space between."""
     parts: list[str] = []
-    for text in texts:
+    for text in (segment.text.strip() for segment in segments):
         glued = not parts or (has_han(parts[-1][-2:]) and has_han(text[0]) and " " not in text)
         parts.append(text if glued else f" {text}")
     return "".join(parts)
 
 
 def _as_record(ranking: Ranking) -> dict[str, Any]:
-    record = as_record(msgspec.structs.replace(ranking.nbest, hypotheses=[]))
+    record = as_record(msgspec.structs.replace(utterance_of(ranking), hypotheses=[]))
     record.pop("text", None)
     return (
         {"id": ranking.id, "text": ranking.text}

@@ -145,3 +145,12 @@ def test_transcribe_counts_times_from_the_start_of_the_file(tmp_path):
     starts = [segment.nbest.extra["start"] + 0.5 for segment in transcript.segments]
     assert len(starts) > 2
     assert [word.start for word in transcript.words] == pytest.approx(starts)
+
+
+@pytest.mark.filterwarnings("ignore::arpa_io.Notice")
+@pytest.mark.parametrize(("start", "text"), [(None, "late early"), (1, "early late")])
+def test_joined_words_are_in_the_order_of_the_joined_text(start, text):
+    lists = [spoken("late", 5, "a", "talk"), spoken("early", 1, "b", "talk")]
+    lists[0].extra, lists[1].extra = {"start": 5}, {"start": start}
+    joined = json.loads(written(lists, "jsonl"))
+    assert " ".join(word["text"] for word in joined["words"]) == joined["text"] == text
