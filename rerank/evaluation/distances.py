@@ -24,6 +24,7 @@ from rerank.evaluation.tokens import (
     reworded,
 )
 from rerank.lists.nbest import NBest
+from rerank.lists.runs import Runs, starts_of
 
 # This is enough to hide each call's fixed cost, and few enough to stay in the processor's cache.
 _BATCH_CHARACTERS = 1 << 17
@@ -74,8 +75,7 @@ class ListErrors:
         return (int(errors_per_list.sum()) + self.missing_length) / max(length, 1)
 
     def _ranks(self) -> NDArray[np.int64]:
-        starts: NDArray[np.int64] = self.sizes.cumsum() - self.sizes
-        return np.arange(len(self.errors)) - starts.repeat(self.sizes)
+        return Runs(starts_of(self.sizes)).places
 
 
 def count_list_errors(

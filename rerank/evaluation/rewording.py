@@ -87,7 +87,7 @@ def _differences(said: Tokens, heard: Tokens) -> Iterator[tuple[slice, slice]]:
     for tag, i, _, j, j_end in Levenshtein.opcodes(said, heard).as_list():
         if tag != "equal":
             start = start or (i, j)
-        # The longer a stretch has grown, the less it takes to end it.
+        # A long stretch is ended by fewer equal tokens, so that none grows without limit.
         elif start and (j_end - j) + (j - start[1]) // 100 > _SHARED_INSIDE_A_NUMBER:
             yield slice(start[0], i), slice(start[1], j)
             start = None

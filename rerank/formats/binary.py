@@ -3,7 +3,7 @@
 import re
 
 from arpa_io.errors import InputError
-from arpa_io.support.files import FilePath, read_blocks
+from arpa_io.support.files import FilePath
 
 KALDI_TEXT_LATTICE = (
     r"(?:\S++ *\n(?:\d++(?:[ \t]\S++)?\n)?\n++)*+"
@@ -17,9 +17,8 @@ def is_kaldi_lattice(start: bytes) -> bool:
     return re.match(rb"\S++ \xd6\xfd\xb2\x7e", start) is not None
 
 
-def refuse_binary(path: FilePath) -> None:
-    """Raise if this file, which did not read as text, is of a kind that we know."""
-    start = next(read_blocks(path, size=4096), b"")
+def refuse_binary(start: bytes, path: FilePath) -> None:
+    """Raise if a file that did not read as text starts as one of a kind that we know."""
     if re.match(rb"\S++ \0B", start):
         remedy = "Give the lattices themselves, or have Kaldi write this with ark,t:"
         raise InputError("this is a binary Kaldi archive, but not of lattices", remedy, path)

@@ -15,6 +15,7 @@ from arpa_io.support.arrays import Ints
 from arpa_io.support.limits import MAX_LINE_BYTES, MAX_TITLE_LINES
 from rerank.formats.columns import split_columns
 from rerank.formats.headings import Roles, assign_roles, heading_of
+from rerank.formats.rows import missing_id
 from rerank.formats.source import Source
 from rerank.lists.texts import Texts
 
@@ -67,7 +68,7 @@ def read_rows(source: Source, header: Header, *roles: str) -> Iterator[tuple[str
         cells = [columns[role].strings() if role in columns else blank for role in ("id", *roles)]
         for source.line, row in zip(lines.tolist(), zip(*cells, strict=True), strict=True):
             if not row[0].strip():
-                raise InputError("the row has no id", "Give each row its id")
+                raise missing_id(source.line)
             yield tuple(map(str.strip, row))
 
 

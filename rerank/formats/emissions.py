@@ -37,7 +37,7 @@ def read(source: Source) -> Iterator[Emissions]:
         if (value := getattr(given, name)) is not None
     }
     options = CTCOptions(read_labels(given.labels, given.blank), **chosen)
-    if not source.chunks.peek(b"").startswith(b"PK"):
+    if not source.opening.startswith(b"PK"):
         with _reading(source.name):
             matrix = _read_matrix(io.BytesIO(b"".join(source.chunks)))
             emissions = Emissions.of(matrix, options, id=source.name)

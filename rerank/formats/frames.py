@@ -4,7 +4,7 @@ Their columns go through the reader of tables, so that both have the same headin
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any, Literal, TypeAlias
@@ -38,6 +38,7 @@ from rerank.formats.headings import (
     reference_roles,
     text_roles,
 )
+from rerank.formats.rows import missing_id
 from rerank.formats.source import Block, Item, Options, Source, stem_of
 from rerank.lists.batch import Batch
 from rerank.lists.batching import BATCH_HYPOTHESES
@@ -50,7 +51,6 @@ Unnamed: TypeAlias = Literal["refused", "one list", "a list each"]
 """What rows of single hypotheses are, if they have no ids."""
 
 _PLURALS = {"hypotheses": "text", "hyps": "text", "texts": "text", "scores": "score"}
-_DETAILS = ("reference", "recording", "audio", "hot_words")
 _FRAME = "frame"  # What messages call a table that is in no file.
 _NO_ID = "\0"  # Keeps a row's number from being taken for an id that the user gave.
 
@@ -78,7 +78,7 @@ def lists_in(
         raise InputError("the columns differ in length", "Give each a cell for every row")
     if not any(sizes):
         return
-    rows = np.arange(1, sizes.pop() + 1)
+    rows = range(1, sizes.pop() + 1)
     columns = _flattened(columns)
     nested = {name for name, column in columns.items() if isinstance(first_value(column), list)}
     if _are_records(columns, nested):
@@ -96,25 +96,17 @@ def lists_in(
         yield from _records(entries, prefix)
         return
     if "score" in named and not holds_strings(named["score"]):
-        source.options = replace(source.options, decimal="point")  # As we will write the numbers.
+        source.options = replace(source.options, decimal="point")  # As `texts_of` writes them.
     if "id" not in named:
         is_one = "text" not in nested and unnamed == "one list"
         if "text" not in nested and not is_one and (unnamed == "refused" or "rank" in named):
             problem = "no column says which utterance each hypothesis is of"
             raise InputError(problem, "Name that column id, or give each row a list of texts")
-        named["id"] = [f"{prefix}{1 if is_one else row}" for row in rows.tolist()]
+        named["id"] = [f"{prefix}{1 if is_one else row}" for row in rows]
     if "text" in nested:
-        yield from _in_blocks(_from_lists(named, nested, header, source), rows.tolist())
-        return
-    if lists := [name for name in nested if table.is_score(name)]:
-        raise InputError(f"{lists[0]} is a list and text is not", "Give each row a list of texts")
-    cells = {name: texts_of(column) for name, column in named.items() if name not in nested}
-    hot_words = values_of(named["hot_words"]) if "hot_words" in nested else None
-    for item in table.lists_of(source, header, [Cells(rows, cells)]):
-        if isinstance(item, Block):
-            for nbest, row in zip(item.batch.utterances, item.lines, strict=True):
-                nbest.hot_words = hot_words[row - 1] if hot_words else None
-            yield from _in_blocks(item.batch, list(item.lines))
+        yield from _in_blocks(_from_lists(named, nested, header, source), rows)
+    else:
+        yield from _from_rows(named, nested, header, source)
 
 
 def labelled(
@@ -189,7 +181,7 @@ def _records(columns: Columns, prefix: str) -> Iterator[Item]:
             raise InputError(error.problem, error.remedy, line=row) from None
         nbest.id = nbest.id or f"{prefix}{row}"
         lists.append(nbest)
-    return _in_blocks(Batch(lists), list(range(1, len(lists) + 1)))
+    return _in_blocks(Batch(lists), range(1, len(lists) + 1))
 
 
 def _from_our_record(record: dict[str, Any]) -> NBest:
@@ -206,6 +198,26 @@ def _from_our_record(record: dict[str, Any]) -> NBest:
                 for word in entry["timed_words"]
             ]
     return jsonl.parse(json.dumps(record, default=str))
+
+
+def _from_rows(
+    columns: Columns, nested: set[str], header: Header, source: Source
+) -> Iterator[Item]:
+    """Read rows that each hold one hypothesis. Any row of a list may have its hot words."""
+    if lists := [name for name in nested if table.is_score(name)]:
+        raise InputError(f"{lists[0]} is a list and text is not", "Give each row a list of texts")
+    hot_words: dict[str, Any] = {}
+    if "hot_words" in columns and isinstance(first_value(columns["hot_words"]), list | dict):
+        ids = map(str.strip, texts_of(columns["id"]).strings())
+        for id, phrases in zip(ids, values_of(columns.pop("hot_words")), strict=True):
+            hot_words[id] = hot_words.get(id) or plain(phrases)
+    cells = {name: texts_of(column) for name, column in columns.items() if name not in nested}
+    lines = np.arange(1, len(cells["id"]) + 1)
+    for item in table.lists_of(source, header, [Cells(lines, cells)]):
+        if isinstance(item, Block):
+            for nbest in item.batch.utterances:
+                nbest.hot_words = hot_words.get(nbest.id)
+            yield from _in_blocks(*item)
 
 
 def _from_lists(columns: Columns, nested: set[str], header: Header, source: Source) -> Batch:
@@ -231,7 +243,7 @@ def _from_lists(columns: Columns, nested: set[str], header: Header, source: Sour
     parts = [item.batch.hypotheses for item in items if isinstance(item, Block)]
     ids = [id.strip() for id in texts_of(columns["id"]).strings()]
     if "" in ids:
-        raise InputError("the row has no id", "Give each row its id", line=ids.index("") + 1)
+        raise missing_id(ids.index("") + 1)
     utterances = [
         _utterance(id, {name: values[row] for name, values in of_lists.items()})
         for row, id in enumerate(ids)
@@ -253,14 +265,15 @@ def _joined(cells: list[Any]) -> Texts:
 
 
 def _utterance(id: str, fields: dict[str, Any]) -> NBest:
-    *strings, hot_words = (fields.pop(name, None) for name in _DETAILS)
+    *strings, hot_words = (fields.pop(name, None) for name in jsonl.DETAILS)
     reference, recording, audio = (None if value is None else str(value) for value in strings)
     if not isinstance(hot_words, list | dict | None):
         raise InputError(f"the hot words of {excerpt(id)} are not a list", "Give a list of phrases")
+    hot_words = plain(hot_words)  # Arrow gives each row the phrases of all rows, some as None.
     return NBest(id, [], reference, recording or None, audio or None, fields or None, hot_words)
 
 
-def _in_blocks(batch: Batch, lines: list[int]) -> Iterator[Item]:
+def _in_blocks(batch: Batch, lines: Sequence[int]) -> Iterator[Item]:
     """Cut a frame's lists into batches that fit the processor's cache, and suit threads."""
     filled = (batch.starts[:-1] + np.arange(len(batch))) // BATCH_HYPOTHESES
     for part in np.split(np.arange(len(batch)), np.flatnonzero(np.diff(filled)) + 1):

@@ -16,6 +16,8 @@ from rerank.formats.transcripts import Transcripts
 from rerank.lists.batch import Batch
 from rerank.lists.nbest import NBest
 
+_FILE_OPTIONS = "symbols", "old_lm", "labels", "manifest"  # Each names one file.
+
 
 def read(
     path: FilePath | Sequence[FilePath], *, format: str | None = None, **options: Any
@@ -58,7 +60,7 @@ class Inputs:
         """Every file that reading may open."""
         options = self.options
         named = [*self.paths, *as_paths(options.ac_cost), *as_paths(options.lm_cost)]
-        named += filter(None, [options.symbols, options.old_lm, options.labels, options.manifest])
+        named += filter(None, (getattr(options, name) for name in _FILE_OPTIONS))
         return named + [
             file for path in filter(_is_folder, self.paths) for file in Path(path).rglob("*")
         ]
@@ -76,16 +78,12 @@ class Inputs:
         parts = []
         for path in self.paths:
             options = self._options_for(path)
-            options = replace(
-                options,
-                ac_cost=list(map(_absolute, as_paths(options.ac_cost))),
-                lm_cost=list(map(_absolute, as_paths(options.lm_cost))),
-                symbols=options.symbols and _absolute(options.symbols),
-                old_lm=options.old_lm and _absolute(options.old_lm),
-                labels=options.labels and _absolute(options.labels),
-                manifest=options.manifest and _absolute(options.manifest),
-            )
-            parts.append(Inputs([_absolute(path)], self.format, options))
+            files: dict[str, Any] = {
+                name: _absolute(file) for name in _FILE_OPTIONS if (file := getattr(options, name))
+            }
+            for name in "ac_cost", "lm_cost":
+                files[name] = list(map(_absolute, as_paths(getattr(options, name))))
+            parts.append(Inputs([_absolute(path)], self.format, replace(options, **files)))
         return parts
 
     def text_or_lists(

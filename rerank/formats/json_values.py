@@ -19,7 +19,8 @@ T = TypeVar("T")
 _ANY: Decoder[Any] = Decoder()
 _RAW = Decoder(msgspec.Raw)
 _ARRAY = Decoder(list[msgspec.Raw])
-# Inside a value a comma would stand between these brackets, and no string spans lines.
+# A closing bracket at the start or end of a line, and then an opening one. Within one value there
+# would be a comma between them. No string can hold this, since none has a line break.
 _END_OF_VALUE = re.compile(r"[}\]](?:(?<![^\n].)|(?=[ \t]*+\n))(?=\s*+[{\[])")
 _STRING_OR_CONSTANT = re.compile(r'("(?:[^"\\]|\\.)*+"?)|-?Infinity|NaN')
 
@@ -155,7 +156,7 @@ def _printed_values(source: Source) -> Iterator[str | Signal]:
 
 
 def _is_whole(pieces: list[str]) -> bool:
-    """Tell whether a value ends here. A long one is parsed only at a bracket with no indent."""
+    """Tell whether a value ends here. A long one is tried only at a bracket with no indent."""
     last_line = pieces[-1].rstrip().rpartition("\n")[2]
     may_end = last_line.endswith(("}", "]")) if len(pieces) < 3 else last_line in ("}", "]")
     return may_end and not _is_cut_short("".join(pieces))

@@ -18,7 +18,7 @@ from rerank.formats.source import Block, Item, RecordError, Source
 from rerank.lists.batch import Batch
 from rerank.lists.nbest import Hypothesis, NBest, TimedWord
 
-_DETAILS = ("reference", "recording", "audio", "hot_words")
+DETAILS = ("reference", "recording", "audio", "hot_words")
 _LEADING_ID = re.compile(r'\{[^{\[]*?"id"\s*:\s*(?:"(?:[^"\\]|\\.)*+"|-?\d+(?=\s*,))')
 
 
@@ -80,7 +80,7 @@ def picked_text(nbest: NBest) -> str | None:
 def as_record(nbest: NBest) -> dict[str, Any]:
     """Return a list as our format's object, ready to be encoded as JSON."""
     record: dict[str, Any] = {"id": nbest.id, "hypotheses": list(map(as_entry, nbest.hypotheses))}
-    record |= {name: value for name in _DETAILS if (value := getattr(nbest, name)) is not None}
+    record |= {name: value for name in DETAILS if (value := getattr(nbest, name)) is not None}
     return record | nbest.extra if nbest.extra else record
 
 

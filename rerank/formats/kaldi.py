@@ -13,7 +13,7 @@ from rerank.formats.keyed import Pairs, read_pairs, repeated_id
 from rerank.formats.rows import Rows, gather
 from rerank.formats.scores import FIRST_PASS_LM, check_acoustic_scale, parse_scores
 from rerank.formats.source import Item, Source, as_paths
-from rerank.formats.symbols import read_symbols, unknown_symbol
+from rerank.formats.symbols import symbols_of, unknown_symbol
 from rerank.lists.nbest import Hypothesis
 from rerank.lists.texts import Texts
 
@@ -34,7 +34,7 @@ def read(source: Source) -> Iterator[Item]:
 
 def _rows(source: Source) -> Iterator[Rows]:
     options = source.options
-    words = read_symbols(source.beside(options.symbols)) if options.symbols else None
+    words = symbols_of(options)
     acoustic = _Costs(source, as_paths(options.ac_cost), "--ac-cost")
     graph = _Costs(source, as_paths(options.lm_cost), "--lm-cost")
     scale = options.acoustic_scale

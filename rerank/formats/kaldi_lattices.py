@@ -12,9 +12,9 @@ from arpa_io.errors import InputError, excerpt
 from arpa_io.support.arrays import Floats, Ints
 from arpa_io.support.limits import MAX_LATTICE_BYTES
 from rerank.formats.binary import is_kaldi_lattice
-from rerank.formats.lattices import as_lattice, old_model, read_once
+from rerank.formats.lattices import as_lattice, old_model
 from rerank.formats.source import Item, Options, Source
-from rerank.formats.symbols import read_symbols, unknown_symbol
+from rerank.formats.symbols import symbols_of, unknown_symbol
 from rerank.lists.lattice import WordGraph, check_arc_count
 
 _FRAME_SECONDS = 0.01
@@ -45,7 +45,7 @@ class _Arcs(NamedTuple):
 
 def read(source: Source) -> Iterator[Item]:
     options = source.options
-    symbols = read_once(_symbols, options.symbols, options.encoding) if options.symbols else None
+    symbols = symbols_of(options)
     old, is_binary = old_model(options), is_kaldi_lattice(source.opening)
     for key, arcs in _binary_lattices(source) if is_binary else _text_lattices(source):
         try:
@@ -53,10 +53,6 @@ def read(source: Source) -> Iterator[Item]:
         except InputError as error:
             raise InputError(f"in {excerpt(key)}, {error.problem}", error.remedy) from None
         yield lattice
-
-
-def _symbols(path: str, encoding: str) -> dict[str, str]:
-    return read_symbols(Source(path, Options(encoding=encoding)))
 
 
 def _graph(arcs: _Arcs, symbols: dict[str, str] | None, options: Options) -> WordGraph:
@@ -169,24 +165,25 @@ def _text_lattices(source: Source) -> Iterator[tuple[str, _Arcs]]:
 
 
 def _parse(rows: list[tuple[int, list[str]]]) -> _Arcs:
-    # An arc of a compact lattice has three fields and a weight, and any other has four.
+    # Before its weight, an arc has three fields in a compact lattice, and four in any other.
     is_compact = not any(len(f) > 4 or (len(f) == 4 and "," not in f[3]) for _, f in rows)
     states = {"": 0}  # The state in which all paths end.
     numbers, words, costs = [], [], []
     for line, fields in rows:
-        arc = 1 if len(fields) < 3 else 3 if is_compact else 4
+        size = 1 if len(fields) < 3 else 3 if is_compact else 4  # A final state has one field.
         try:
-            (weight,) = fields[arc:] or ["0,0"]
+            (weight,) = fields[size:] or ["0,0"]
             graph_cost, acoustic_cost, *ids = weight.split(",", 2)
             costs.append((float(graph_cost), float(acoustic_cost)))
-            ends = (fields[0], fields[1] if arc > 1 else "")
-            words.append(fields[arc - 1] if arc > 1 else "0")
+            ends = (fields[0], fields[1] if size > 1 else "")
+            words.append(fields[size - 1] if size > 1 else "0")
             if not "".join(ends).isdecimal() or not all(cost > -inf for cost in costs[-1]):
                 raise ValueError
         except (ValueError, IndexError):
             problem = f"{excerpt(' '.join(fields))} is neither an arc nor a final state"
             raise InputError(problem, _CHECK_THE_FILE, line=line) from None
-        frames = ids[0].count("_") + 1 if any(ids) else arc == 4 and fields[2] != "0"
+        # Each transition id is a frame. A compact lattice lists them in the weight.
+        frames = ids[0].count("_") + 1 if any(ids) else size == 4 and fields[2] != "0"
         numbers.append([*(states.setdefault(state, len(states)) for state in ends), frames])
     sources, targets, lengths = np.array(numbers, np.int64).reshape(-1, 3).T.copy()
     return _Arcs(sources, targets, words, lengths, np.reshape(costs, (-1, 2)), 1, 0, is_compact)

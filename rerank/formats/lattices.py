@@ -1,31 +1,12 @@
 """What the readers of lattices share."""
 
-import os
-from collections.abc import Callable
-from typing import Any, TypeVar
-
 from arpa_io.errors import InputError, excerpt
 from arpa_io.loading import load
 from arpa_io.model import Model
-from arpa_io.storage.identity import ModelFile
 from arpa_io.support.arrays import MISSING
-from arpa_io.support.files import FilePath
+from rerank.formats.shared_files import read_once
 from rerank.formats.source import Options
 from rerank.lists.lattice import DEFAULT_NBEST, FirstPassModel, Lattice, WordGraph
-
-Content = TypeVar("Content")
-
-_latest: dict[object, tuple[object, Any]] = {}
-
-
-def read_once(read: Callable[[str, str], Content], path: FilePath, encoding: str) -> Content:
-    """Read a file that many archives share, unless it is the same as `read` was last given."""
-    identity = os.fspath(path), encoding, ModelFile.of(path)
-    latest = _latest.get(read)
-    if latest is None or latest[0] != identity:
-        latest = _latest[read] = identity, read(os.fspath(path), encoding)
-    content: Content = latest[1]
-    return content
 
 
 def old_model(options: Options) -> Model | None:

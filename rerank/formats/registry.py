@@ -88,7 +88,18 @@ def recognise(source: Source) -> str | None:
 
 def format_of(source: Source) -> str:
     """Return the format's name, or raise an error that lists the candidates."""
-    return recognise(source) or _fall_back(source)
+    if name := recognise(source):
+        return name
+    head = source.head
+    hints = [hint for opening, hint in _HINTS.items() if re.match(opening, head)]
+    # On a live stream, the first lines may be the bad ones.
+    may_be_ours = not hints or head.count("\n") == 1 or '"hypotheses"' in head
+    if not head or (source.live and may_be_ours):
+        return "jsonl"
+    raise InputError(
+        f"no N-best format is certain from {excerpt(head.partition(chr(10))[0])}",
+        ". ".join([*hints[:1], f"Name the format with --format: {_names()}"]),
+    )
 
 
 def reader_for(name: str) -> Reader:
@@ -101,19 +112,6 @@ def reader_for(name: str) -> Reader:
     if reader is None:
         raise InputError(f"there is no format {excerpt(name)}", f"Choose from {_names()}")
     return reader
-
-
-def _fall_back(source: Source) -> str:
-    head = source.head
-    hints = [hint for opening, hint in _HINTS.items() if re.match(opening, head)]
-    # On a live stream, the first lines may be the bad ones.
-    may_be_ours = not hints or head.count("\n") == 1 or '"hypotheses"' in head
-    if not head or (source.live and may_be_ours):
-        return "jsonl"
-    raise InputError(
-        f"no N-best format is certain from {excerpt(head.partition(chr(10))[0])}",
-        ". ".join([*hints[:1], f"Name the format with --format: {_names()}"]),
-    )
 
 
 def _names() -> str:

@@ -106,6 +106,10 @@ def by_rank(nbest: NBest, ranks: list[str]) -> NBest:
     return nbest
 
 
+def missing_id(line: int | None) -> InputError:
+    return InputError("the row has no id", "Give each row its id", line=line)
+
+
 def _one_list(parts: Sequence[Rows], id: str) -> Block:
     rows = Rows.concatenate(parts)
     return _lists(rows, [id], np.array([0, len(rows.lines)]))
@@ -118,7 +122,7 @@ def _joined(first: Block, second: Block) -> Block:
 def _lists(rows: Rows, ids: list[str], starts: Ints) -> Block:
     lines: list[int] = rows.lines[starts[:-1]].tolist()
     if not all(ids):
-        raise InputError("the row has no id", "Give each row its id", line=lines[ids.index("")])
+        raise missing_id(lines[ids.index("")])
     batch = Batch.of_columns(list(map(NBest, ids, repeat([]))), rows.hypotheses, starts)
     for name in (name for name in rows.cells if name not in ("id", "rank")):
         for utterance, value in zip(

@@ -99,7 +99,8 @@ class Source:
     @cached_property
     def head(self) -> str:
         """Enough of the start to tell the format by, from the first line that has text."""
-        head, _ = "", self.opening  # Reading will move past it.
+        opening = self.opening  # This must be kept before the text is read past it.
+        head = ""
         try:
             for first, block in self._blocks:
                 if "\0" in block[: 4 if self.live else 100]:  # As in UTF-16.
@@ -112,15 +113,14 @@ class Source:
                 if self._is_enough(head):
                     break
         except InputError:
-            if self.is_file:
-                refuse_binary(self.path)
+            refuse_binary(opening, self.path)
             raise
         return head
 
     @property
     def is_parquet(self) -> bool:
         """Whether the input starts with Parquet's mark and then a header, as no text does."""
-        return self.chunks.peek(b"").startswith(b"PAR1\x15")
+        return self.opening.startswith(b"PAR1\x15")
 
     def _is_enough(self, head: str) -> bool:
         if self.live and not self.is_file:  # Even a bad line is answered at once.

@@ -7,6 +7,7 @@ import pytest
 import rerank
 from arpa_io import InputError
 from rerank import Hypothesis, NBest, Reranker
+from rerank.formats.objects import as_lists
 from rerank.formats.parquet import encode, encode_lists
 from rerank.formats.transcripts import read_transcripts
 from rerank.lists.nbest import TimedWord
@@ -275,3 +276,12 @@ def test_references_follow_the_rules_of_files(make, tmp_path):
     assert read_transcripts(path, column="sentence") == {"u1": "said"}
     path.write_bytes(encode({"path": ["clips/u7.mp3"], "sentence": ["said"]}))
     assert read_transcripts(path) == {"u7": "said"}
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pa.table])
+@pytest.mark.parametrize("own", [[["cats"], ["好"]], [{"cats": 2.0}, {"好": 0.5}]])
+def test_hot_words_count_in_any_row_of_their_list(make, own):
+    in_rows = make(LONG | {"hot_words": [None, own[0], None, own[1], None]})
+    in_lists = make(BY_UTTERANCE["lists"] | {"hot_words": own})
+    for frame in in_rows, in_lists:
+        assert [nbest.hot_words for nbest in as_lists(frame)] == own

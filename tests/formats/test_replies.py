@@ -172,3 +172,13 @@ def test_silence_that_the_producer_reports(replies, format, reply):
 def test_a_reply_with_no_transcript_is_not_silence(replies, format, reply, message):
     with pytest.raises(InputError, match=message):
         replies(reply, format=format)
+
+
+@pytest.mark.parametrize("time", ["soon", "NaNs", "infs"])
+def test_a_time_is_a_finite_number(replies, time):
+    for reply in (
+        google({"word": "go", "endTime": time}),
+        {"results": [said("a", resultEndTime=time)]},
+    ):
+        with pytest.raises(InputError, match="is not a time"):
+            replies(reply)

@@ -193,6 +193,27 @@ def test_wenet(lists):
     assert lists("wav a\ncandidate -1 x") == [NBest("a", [H("x", -1)])]
     with pytest.raises(InputError, match=":4: 'nan' is not a score"):
         lists(content.replace("-1.5", "nan"))
+    with pytest.raises(InputError, match=":2: the id 'a' comes twice"):
+        lists(content.replace("wav b", "wav a"))
+
+
+@pytest.mark.parametrize("key", ["u", "12", "-1", "u-", "u-1x", "u_1", "好-²"])
+def test_a_kaldi_key_ends_in_a_rank(lists, key):
+    for content, line in (f"{key} a\nv-1 b\n", 1), (f"好-7-10 a\n{key} b\n", 2):
+        with pytest.raises(InputError, match=f":{line}: the key .* does not end in a rank"):
+            lists(content, format="kaldi")
+
+
+@pytest.mark.parametrize(("format", "row"), [("kaldi", "{}-{} w"), ("moses", "{}|||w|||{}|||0")])
+def test_lists_and_line_numbers_run_on_across_small_blocks(lists, monkeypatch, format, row):
+    rows = [row.format(f"u-{n // 3}", n % 3 + 1) for n in range(30)]
+    content = "\n\n".join(rows) + "\n"
+    whole = lists(content, format=format)
+    monkeypatch.setattr("rerank.formats.source._SMALL_BLOCK_CHARACTERS", 20)
+    assert lists(content, format=format) == whole
+    assert [(n.id, len(n.hypotheses)) for n in whole] == [(f"u-{n}", 3) for n in range(10)]
+    with pytest.raises(InputError, match=":60: "):
+        lists(content + "bad\n", format=format)
 
 
 def test_another_package_adds_a_format(lists, save, tmp_path, monkeypatch):

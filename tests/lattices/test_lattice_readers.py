@@ -209,7 +209,7 @@ def test_real_archives_give_kaldis_best_paths(data, language, symbols):
     command = ["lattice-best-path", "--acoustic-scale=0.1", "ark:-", "ark,t:-"]
     unzipped = gzip.decompress(archive.read_bytes())
     theirs = subprocess.run(command, input=unzipped, capture_output=True, check=True).stdout
-    words = read_symbols(source.Source(table, source.Options()))
+    words = read_symbols(table)
     rows = map(str.split, theirs.decode().splitlines())
     expected = {key: " ".join(map(words.get, numbers)) for key, *numbers in rows}
     assert {id: found[0].text for id, found in lists_of(archive, symbols=table).items()} == expected
