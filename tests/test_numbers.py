@@ -3,14 +3,14 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from unicode_rbnf import RbnfEngine
 from whisper_normalizer.english import EnglishTextNormalizer
 
 from arpa_io.text.normalizing import normalize
 from arpa_io.text.number_words import chinese_in_digits, languages_known, languages_of
-from arpa_io.text.numbers import readings, spell_numbers, ways_to_read
+from arpa_io.text.numbers import NUMBER, readings, spell_numbers, ways_to_read
 
 ENGLISH = {
     "I have 25 cats.": "i have twenty five cats",
@@ -58,6 +58,12 @@ CHINESE = {
     "8:30": "八点三十分",
     "-5度": "负五度",
     "010": "零一零",
+    "2:10": "两点十分",
+    "300070000": "三亿零七万",
+    "370000000": "三亿七千万",
+    "¥8.20": "八元二角",
+    "¥8.25": "八元二角五分",
+    "¥8.05": "八元零五分",
 }
 
 
@@ -83,6 +89,24 @@ def test_no_digit_is_left_and_lines_stay_apart(pieces, language):
 def test_whispers_normaliser_reads_our_words_back(number):
     spoken = spell_numbers(f"{number:,}", "en")
     assert EnglishTextNormalizer()(spoken) == str(number)
+
+
+def test_french_ordinals_are_singular_and_have_the_gender_that_is_written():
+    assert spell_numbers("1er 1ère 1re 3e", "fr") == "premier première première troisième"
+
+
+def test_a_scale_is_spelled_in_ascii_letters():
+    assert spell_numbers("4 MİLLİON", "en") == "four MİLLİON"
+
+
+@given(
+    st.from_regex(r"-?[$£¥]?[0-9]{1,5}([.,:/-][0-9]{1,3})?( million|%|th|s)?", fullmatch=True),
+    st.sampled_from(["en", "zh", "de", "fr"]),
+)
+def test_with_no_way_named_a_number_gets_its_first_reading(written, language):
+    assume(re.fullmatch(NUMBER, written))
+    assume(language != "zh" or "2" not in written)  # Its reading depends on what it counts.
+    assert spell_numbers(written, language) == next(iter(readings(written, language).values()))
 
 
 def test_a_huge_number_is_read_digit_by_digit():

@@ -10,7 +10,6 @@ from arpa_io.support.files import FilePath
 from arpa_io.text.normalizing import HAN, KANA, UNSPACED, join_lines, normalize
 
 _WIDEST_WRAPPING = 120  # Characters. Longer lines are whole paragraphs.
-_UNITS_OF_SCRIPTS = f"[{HAN}]", f"[{KANA}]", "[A-Za-z]{2,}"
 _FEW_WORDS = 3  # So many may be just a name, such as a product's.
 _FULL_LINE = 0.7  # Of the width. A shorter line was ended on purpose, as a title is.
 _QUOTATION_MARKS = '["“”„«»「」『』]'
@@ -69,7 +68,8 @@ def _language_of(text: str, usual: str) -> str:
     """Judge by the main script. A few foreign words, or a row of figures, change nothing."""
     if usual == "en" and text.isascii():  # Most text; this spares it the counting.
         return usual
-    han, kana, words = (len(re.findall(unit, text)) for unit in _UNITS_OF_SCRIPTS)
+    han, kana = (sum(map(len, re.findall(f"[{script}]+", text))) for script in (HAN, KANA))
+    words = len(re.findall("[A-Za-z]{2,}", text))
     if han + kana > words:
         return "ja" if kana > han / 10 else "zh"
     return "en" if words > 2 * (han + kana) + _FEW_WORDS else usual

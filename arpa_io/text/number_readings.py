@@ -64,10 +64,9 @@ def _whole(digits: str, language: str) -> Readings:
     spoken["digits"] = _digit_by_digit(digits, language)
     if has_han(spoken["digits"]):  # The library's rule for years loses their zeros.
         spoken["year"] = spoken["digits"]
-    if 3 <= len(digits) <= _LONGEST_QUANTITY:
+    elif 3 <= len(digits) <= _LONGEST_QUANTITY:
         pairs = re.findall(r"^\d(?=(?:\d\d)+$)|\d\d", digits)
-        if not has_han(spoken["digits"]):
-            spoken["pairs"] = " ".join(_pair(pair, language) for pair in pairs)
+        spoken["pairs"] = " ".join(_pair(pair, language) for pair in pairs)
     if language == "en":
         spoken |= _english_variants(digits, spoken)
     elif language == "zh":
@@ -200,8 +199,12 @@ def read_quantity(digits: str, language: str) -> Readings:
 
 def as_quantity(spoken: Readings) -> Readings:
     """Leave out ordinals, and digit-by-digit readings unless they are the commonest."""
-    unfit = "ordinal" if next(iter(spoken)).startswith("digits") else "ordinal|digits"
-    return {way: words for way, words in spoken.items() if not re.search(unfit, way)}
+    is_code = next(iter(spoken)).startswith("digits")
+    return {
+        way: words
+        for way, words in spoken.items()
+        if "ordinal" not in way and (is_code or "digits" not in way)
+    }
 
 
 def _point(language: str) -> str:
@@ -219,10 +222,12 @@ def _pair(digits: str, language: str) -> str:
 
 
 def english_plural(words: str) -> str:
+    """Put the last word in the plural: "twenties", "sixes", "halves"."""
     return re.sub("y$", "ie", re.sub("x$", "xe", re.sub("lf$", "lve", words))) + "s"
 
 
 def preferring(way: str, spoken: Readings) -> Readings:
+    """Make one way the commonest, if the number can be read in it."""
     return {way: spoken[way]} | spoken if way in spoken else spoken
 
 
@@ -237,8 +242,8 @@ def phrased(spoken: Readings, phrasings: Iterable[str]) -> Readings:
 def add_readings(found: Readings, more: Readings) -> None:
     """Add readings. One whose name is taken gets the next free suffix."""
     for way, words in more.items():
-        name, repeats = way, 0
+        name, stem, repeats = way, way.partition("+")[0], 0
         while name in found:
             repeats += 1
-            name = f"{way.partition('+')[0]}+{repeats}"
+            name = f"{stem}+{repeats}"
         found[name] = words

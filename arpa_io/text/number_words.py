@@ -6,7 +6,7 @@ A language is a CLDR code, such as "de". Its rules are loaded when they are firs
 import re
 from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from arpa_io.text.normalizing import has_han, space_unspaced
 
@@ -32,14 +32,18 @@ def spell_whole(number: int, language: str, way: str = "cardinal") -> str:
     except (RbnfError, KeyError, RecursionError):
         return ""
     words = words.replace("\xad", "").lower().translate(_AS_NORMALISED)
-    return words.replace("〇", "零") if language == "zh" else words
+    if language != "zh":
+        return words
+    # The rules leave out the 零 that marks a gap after 亿, as in 一亿零五万.
+    return re.sub("亿(?=[^零千万]+万)", "亿零", words.replace("〇", "零"))
 
 
 @cache
 def rule_sets(language: str) -> dict[str, str]:
     """Map each way to spell a whole number, such as "ordinal-feminine", to CLDR's name for it."""
     found = {"cardinal": "spellout-numbering"}
-    for name, rules in _rules(language).rulesets.items():
+    # The first ordinal counts as the commonest, and CLDR lists some plurals before the singular.
+    for name, rules in sorted(_rules(language).rulesets.items(), key=lambda p: "plural" in p[0]):
         way = name.removeprefix("spellout-")
         if way != name and not rules.is_private and not _UNSPOKEN_RULES.search(way):
             found.setdefault(_WAY_NAMES.get(way, way), name)
@@ -157,4 +161,13 @@ def _languages() -> list[str]:
 def _rules(language: str) -> "RbnfEngine":
     from unicode_rbnf import RbnfEngine
 
-    return RbnfEngine.for_language(language)
+    engine = RbnfEngine.for_language(language)
+    iter_words = engine.iter_format_number
+
+    @lru_cache(maxsize=1 << 14)
+    def remembered(*arguments: Any, **options: Any) -> tuple[str, ...]:
+        return tuple(iter_words(*arguments, **options))
+
+    # The engine calls this method again for each part of a number, and the same parts recur.
+    engine.iter_format_number = remembered  # type: ignore[method-assign]
+    return engine
