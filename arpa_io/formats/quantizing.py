@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from arpa_io.support.arrays import LOG_ZERO, Floats32
+from arpa_io.support.arrays import LEAST_LOG_PROB, LOG_ZERO, Floats32
 
 _QUANTILES = 1 << 16
 _ROUNDS = 30
@@ -22,7 +22,7 @@ def quantized(values: Floats32, size: int) -> Floats32:
     """
     if len(distinct_bits(values)) <= size:
         return values
-    values = np.where(np.isfinite(values), np.maximum(values, LOG_ZERO), values)
+    values = np.where(np.isfinite(values) & (values < LEAST_LOG_PROB), LOG_ZERO, values)
     is_ordinary = (values != 0) & (values > LOG_ZERO)
     size -= len(distinct_bits(values[~is_ordinary]))
     if len(ordinary := values[is_ordinary]):

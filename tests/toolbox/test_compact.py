@@ -119,6 +119,13 @@ def test_quantising_beats_bins_of_equal_size_and_keeps_special_values(seed, size
     ).mean()
 
 
+def test_quantising_keeps_a_zero_that_rescaling_has_moved():
+    values = np.linspace(-98.9, -98.1, 50).tolist() + np.linspace(-5, -1, 1000).tolist()
+    rounded = quantized(np.array(values, np.float32), 16)
+    assert set(rounded[:50]) == {-99}
+    assert len(set(rounded[50:])) == 15
+
+
 def test_the_command_writes_both_kinds(cli, tmp_path):
     for path, options in (EXACT, ["--compact"]), (QUANTIZED, ["--bits", 4]):
         cli("lm", "convert", SOURCE, tmp_path / path.name, *options)
