@@ -10,8 +10,9 @@ from arpa_io.errors import InputError
 from arpa_io.formats.binary import is_binary_name
 from arpa_io.formats.container import BIGRAMS, COMPACT, NgramFile, write_arrays
 from arpa_io.formats.quantizing import distinct_bits, quantized
+from arpa_io.storage.backoffs import suffix_links
 from arpa_io.storage.packed import PackedStorage, parents_of
-from arpa_io.storage.tables import NO_KEYS, NO_VALUES, Level, context_of, pack, word_of
+from arpa_io.storage.tables import NO_KEYS, NO_VALUES, Level, chunks, context_of, pack, word_of
 from arpa_io.storage.vocabulary import SPECIAL_WORDS, Vocabulary
 from arpa_io.support.arrays import FIRST_TABLE, LOW_HALF, Floats32, Ints
 from arpa_io.support.files import FilePath
@@ -119,14 +120,15 @@ def write_compact(
         pointers, values = NO_KEYS, [log_probs]
         if order < len(levels):
             starts = _pointers(levels[order].keys, len(log_probs))
+            # A back-off of -0.0 marks an n-gram that has no effect on the next word.
             zeros = np.where(np.diff(starts) > 0, np.float32(0.0), np.float32(-0.0))
             pointers = _encoded(starts)
             values.append(np.where(backoffs != 0, backoffs, zeros))
         if order == 1:
-            arrays += [pointers, *values, NO_VALUES][:3]
+            arrays += [pointers, log_probs, values[1] if len(levels) > 1 else NO_VALUES]
         else:
             values = [quantized(column, 1 << bits) for column in values] if bits else values
-            arrays += _Arrays(pointers, *_packed(values), _encoded(next(all_ranks)))
+            arrays += _Arrays(pointers, *_packed(values), next(all_ranks))
     write_arrays(path, COMPACT, counts, arrays)
 
 
@@ -141,13 +143,20 @@ def _by_frequency(vocabulary: Vocabulary, levels: list[Level]) -> tuple[Vocabula
     new_ids = new_places = _inverse(taken)
     for index, (keys, log_probs, backoffs) in enumerate(levels):
         if index:
-            keys = pack(new_places[context_of(keys)], new_ids[word_of(keys)])
+            keys = _renumbered(keys, new_places, new_ids)
             taken = keys.argsort()
-            keys, new_places = keys[taken], _inverse(taken)
-        levels[index] = Level(
-            keys, log_probs[taken], backoffs[taken] if len(backoffs) else backoffs
-        )
+            keys.sort()
+            new_places = _inverse(taken) if index + 1 < len(levels) else NO_KEYS
+        backoffs = backoffs[taken] if len(backoffs) else backoffs
+        levels[index] = Level(keys, log_probs[taken], backoffs)
     return vocabulary, levels
+
+
+def _renumbered(keys: Ints, new_contexts: Ints, new_words: Ints) -> Ints:
+    new = np.empty_like(keys)
+    for chunk in chunks(len(keys)):
+        new[chunk] = pack(new_contexts[context_of(keys[chunk])], new_words[word_of(keys[chunk])])
+    return new
 
 
 def _inverse(permutation: Ints) -> Ints:
@@ -161,18 +170,23 @@ def _pointers(keys: Ints, parents: int) -> Ints:
 
 
 def _ranks(levels: Sequence[Level]) -> Iterator[Ints]:
-    """Yield, for each order from 2 up, the sequence of the ranks of its n-grams' suffixes."""
-    suffixes = NO_KEYS
-    for order, (below, level) in enumerate(pairwise(levels), 2):
-        prefixes, words = context_of(level.keys), word_of(level.keys)
-        if order == 2:
-            suffixes = ranks = words
-        else:
-            middles = suffixes[prefixes]
-            suffixes = below.keys.searchsorted(pack(middles, words))
-            ranks = suffixes - _pointers(below.keys, len(levels[order - 3].log_probs))[middles]
-        is_first_child = np.diff(prefixes, prepend=-1) != 0
-        yield np.append(0, np.where(is_first_child, ranks, np.diff(ranks, prepend=0)).cumsum())
+    """Yield, for each order from 2 up, the encoded ranks of its n-grams' suffixes."""
+    for n, links in enumerate(suffix_links(levels, threads=1), 1):
+        ranks: Ints = links.astype(np.int64)  # A unigram's rank is its id.
+        if n > 1:
+            below = levels[n - 1].keys
+            first_siblings = _pointers(below, len(levels[n - 2].log_probs))
+            for chunk in chunks(len(ranks)):
+                ranks[chunk] -= first_siblings[context_of(below[ranks[chunk]])]
+        yield _encoded(_counted_on(ranks, levels[n].keys))
+
+
+def _counted_on(ranks: Ints, keys: Ints) -> Ints:
+    """Make ranks a sequence that never falls: each family counts on from the one before."""
+    is_later_child = context_of(keys[1:]) == context_of(keys[:-1])
+    steps = np.append(0, ranks)
+    np.subtract(steps[2:], ranks[:-1], out=steps[2:], where=is_later_child)
+    return steps.cumsum(out=steps)
 
 
 def _encoded(numbers: Ints) -> Ints:
@@ -186,17 +200,19 @@ def _packed(columns: Sequence[Floats32]) -> tuple[Floats32, Floats32, Ints]:
     """Return the tables of log probabilities and of back-offs, and the records."""
     from arpa_io.kernels.packed import write_fields
 
-    tables, fields = [NO_VALUES, NO_VALUES], []
+    tables = [NO_VALUES, NO_VALUES]
     for index, values in enumerate(columns):
-        bits = values.view(np.uint32)
         distinct = distinct_bits(values)
-        if 32 * len(distinct) < (32 - _width(distinct)) * len(bits):
+        if 32 * len(distinct) < (32 - _width(distinct)) * len(values):  # A table saves space.
             tables[index] = distinct.view(np.float32)
-        fields.append(distinct.searchsorted(bits) if len(tables[index]) else bits.astype(np.int64))
     stride = sum(map(_width, tables[: len(columns)]))
     records = np.zeros(_record_words(len(columns[0]), stride), np.int64)
-    for start, column in zip([0, _width(tables[0])], fields, strict=False):
-        write_fields(records.view(np.uint8), start, stride, column)
+    for start, values, table in zip([0, _width(tables[0])], columns, tables, strict=False):
+        for chunk in chunks(len(values)):
+            bits = values[chunk].view(np.uint32)
+            fields = table.view(np.uint32).searchsorted(bits) if len(table) else bits
+            first_bit = start + chunk.start * stride
+            write_fields(records.view(np.uint8), first_bit, stride, fields.astype(np.int64))
     return tables[0], tables[1], records
 
 

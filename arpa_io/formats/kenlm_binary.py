@@ -15,7 +15,17 @@ import numpy as np
 from arpa_io.errors import InputError
 from arpa_io.storage.mapping import Mapping
 from arpa_io.storage.packed import PackedStorage, parents_of
-from arpa_io.storage.tables import Level, Table, context_of, pack, to_levels, to_tables, word_of
+from arpa_io.storage.tables import (
+    NO_KEYS,
+    Level,
+    Table,
+    chunks,
+    context_of,
+    pack,
+    to_levels,
+    to_tables,
+    word_of,
+)
 from arpa_io.storage.vocabulary import SPECIAL_WORDS, Vocabulary
 from arpa_io.support.arrays import PLACE_BITS, Ints
 from arpa_io.support.limits import MAX_NGRAMS_PER_ORDER, MAX_ORDER
@@ -217,32 +227,42 @@ class KenlmTrie(KenlmStorage):
         return carries, carries.searchsorted(samples, "right")
 
     def _keys(self) -> Iterator[Ints]:
-        keys = stored_below = np.empty(0, np.int64)
-        for order, count in enumerate(self.counts[1:], 2):
-            pointers = self._column(order - 1, POINTERS, extra=1)
-            high_bits = self._carries(order - 1)[0].searchsorted(np.arange(len(pointers)), "right")
-            pointers |= high_bits << self.layouts[order - 2].pointers.width
-            suffixes, first_words = parents_of(pointers, count), self._column(order, KEYS)
-            if suffixes is None or (first_words >= self.counts[0]).any():
-                raise self._mapping.damaged("its n-grams point outside the model")
-            stored = pack(suffixes, first_words)
-            if (np.diff(stored) <= 0).any():
-                raise self._mapping.damaged("its n-grams are out of order")
-            if order == 2:
-                keys = pack(
-                    *(self.our_ids[ids].astype(np.int64) for ids in (first_words, suffixes))
-                )
-            else:
-                # An n-gram's prefix is its first word followed by its suffix's prefix.
-                middles = context_of(keys[suffixes])
-                middles = self.file_ids[middles].astype(np.int64) if order == 3 else middles
-                wanted = pack(middles, first_words)
-                prefixes = stored_below.searchsorted(wanted)
-                if (stored_below.take(prefixes, mode="clip") != wanted).any():
-                    raise self._mapping.damaged("an n-gram's context is not listed")
-                keys = pack(prefixes, word_of(keys[suffixes]))
-            stored_below = stored
+        keys_below = stored_below = NO_KEYS
+        for order in range(2, len(self.counts) + 1):
+            stored = self._stored_keys(order)
+            keys = np.empty_like(stored)
+            for chunk in chunks(len(keys)):
+                keys[chunk] = self._our_keys(order, stored[chunk], stored_below, keys_below)
+            keys_below, stored_below = keys, stored
             yield keys
+
+    def _stored_keys(self, order: int) -> Ints:
+        """Return what the file sorts n-grams by: the suffix's place, packed with the first word."""
+        pointers = self._column(order - 1, POINTERS, extra=1)
+        high_bits = self._carries(order - 1)[0].searchsorted(np.arange(len(pointers)), "right")
+        pointers |= high_bits << self.layouts[order - 2].pointers.width
+        suffixes = parents_of(pointers, self.counts[order - 1])
+        first_words = self._column(order, KEYS)
+        if suffixes is None or (first_words >= self.counts[0]).any():
+            raise self._mapping.damaged("its n-grams point outside the model")
+        stored = pack(suffixes, first_words)
+        if (stored[1:] <= stored[:-1]).any():
+            raise self._mapping.damaged("its n-grams are out of order")
+        return stored
+
+    def _our_keys(self, order: int, stored: Ints, stored_below: Ints, keys_below: Ints) -> Ints:
+        """Turn stored keys into a Level's, given both kinds for the order below."""
+        suffixes, first_words = context_of(stored), word_of(stored)
+        if order == 2:
+            return pack(*(self.our_ids[ids].astype(np.int64) for ids in (first_words, suffixes)))
+        # An n-gram's prefix is its first word followed by its suffix's prefix.
+        middles = context_of(keys_below[suffixes])
+        middles = self.file_ids[middles].astype(np.int64) if order == 3 else middles
+        wanted = pack(middles, first_words)
+        prefixes = stored_below.searchsorted(wanted)
+        if (stored_below.take(prefixes, mode="clip") != wanted).any():
+            raise self._mapping.damaged("an n-gram's context is not listed")
+        return pack(prefixes, word_of(keys_below[suffixes]))
 
 
 def _inline_bits(count: int, children: int, most_cut: int) -> int:
