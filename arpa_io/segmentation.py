@@ -1,5 +1,6 @@
 """Join the characters of unspaced scripts into the words that a model itself finds likeliest."""
 
+import re
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,12 +16,20 @@ LONGEST_ALPHABETIC_WORD = 24  # Thai and its neighbours spell words with letters
 # What a path pays for an unknown character, whether the model's <unk> is cheap, dear or absent.
 UNKNOWN_LOG_PROB = -8.0
 
+_PIECE = 1 << 13  # Characters of whole lines at a time. Each needs hundreds of bytes meanwhile.
 _FIRST_WIDE_BYTE = 0xE0  # UTF-8 starts each character of an unspaced script with this or more.
 _FIRST_CJK_BYTE = 0xE3  # The same for kana and Chinese characters.
 
 
 def segment(model: "Model", lines: str) -> str:
     """Take lines in which each such character is a token, and return their best paths."""
+    if lines.isascii() or len(lines) <= _PIECE:
+        return _segment_piece(model, lines)
+    pieces = re.findall(rf"(?s).{{,{_PIECE}}}[^\n]*\n", lines)
+    return "".join(_segment_piece(model, piece) for piece in pieces)
+
+
+def _segment_piece(model: "Model", lines: str) -> str:
     from arpa_io.kernels.segmentation import best_paths
 
     if lines.isascii():

@@ -37,6 +37,16 @@ def test_a_model_that_sums_to_less_than_one_is_sampled_in_proportion(tmp_path):
     assert drawn == pytest.approx({"": 1000, "a": 1000, "b": 2000}, abs=100)
 
 
+def test_a_long_text_is_segmented_as_its_lines_are(train, cli, tmp_path):
+    model = train(["我 喜欢 喝 奶茶", "我 喝 茶", "他 喜欢 奶茶"], tokens="word")
+    model.save(path := tmp_path / "zh.arpa")
+    random, pieces = np.random.default_rng(0), ["我", "喜欢", "喝", "奶", "茶", " ok "]
+    lines = ["".join(random.choice(pieces, size)) for size in [*range(200), 9000, 3]]
+    lines[100:100] = ["plain text"] * 2000
+    output = cli("lm", "segment", path, "-", "--threads", 2, input="\n".join(lines)).stdout
+    assert output.splitlines() == [" ".join(model.segment(line)) for line in lines]
+
+
 def test_segmenting_and_the_commands(train, cli, tmp_path):
     model = train(["我 喜欢 喝 奶茶", "我 喝 茶", "他 喜欢 奶茶"], tokens="word")
     assert model.segment("我喜欢喝 ice tea和奶茶") == [
