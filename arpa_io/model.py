@@ -125,9 +125,8 @@ class Model:
         def score(batch: Sequence[str]) -> Floats:
             totals = np.empty(len(batch))
             # Looking for line feeds within the sentences beforehand would take longer.
-            if self._score_lines(("\n".join(batch) + "\n").encode(), bos, eos, totals)[1] > len(
-                batch
-            ):
+            _, lines = self._score_lines(("\n".join(batch) + "\n").encode(), bos, eos, totals)
+            if lines > len(batch):
                 self._score_lines(join_lines(batch).encode(), bos, eos, totals)
             return totals
 

@@ -115,10 +115,13 @@ class NgramFile:
         return vocabulary
 
     def verify_checksums(self, parts: Iterable[int] = (0, 1)) -> None:
-        """Raise InputError if the arrays are not as they were written."""
+        """Raise InputError if the arrays are not as they were written.
+
+        Part 0 is the words and unigrams, and part 1 the longer n-grams.
+        """
+        bounds = self.starts[0], self.starts[BIGRAMS], self.starts[-1]
         for part in set(parts) - self._verified:
-            start, stop = (self.starts[entry] for entry in (0, BIGRAMS, -1)[part : part + 2])
-            content = memoryview(self.mapping.content)[start:stop]
+            content = memoryview(self.mapping.content)[bounds[part] : bounds[part + 1]]
             if zlib.crc32(content) != self.header.checksums[part]:
                 raise self.mapping.damaged("its content does not match its checksum")
             self._verified.add(part)

@@ -23,7 +23,7 @@ class Prose:
     """A function from a block of paragraphs to its sentences, one a line, in their own case."""
 
     language: str | None = None  # By default, each paragraph's main script decides.
-    tags: Mapping[str, str] = field(default_factory=dict)  # Those that are words, by lower case.
+    tags: Mapping[str, str] = field(default_factory=dict)  # As in `Spelling`.
 
     def __post_init__(self) -> None:
         from arpa_io.text.number_words import spell_whole

@@ -140,7 +140,8 @@ def fit_tokenizer(model: Model, style: Style, cut: Tokenizer) -> tuple[Style, To
 
 
 def _has_token_ids(model: Model) -> bool:
-    """NeMo's first id is written "d", so its models have no earlier letter."""
+    """Tell whether a model's tokens are NeMo's characters for subword ids."""
+    # NeMo writes its first id as "d", so its models have no letter that comes before that.
     if _frequencies(model, "abcABC"):
         return False
     return any(2 * len(_frequencies(model, map(id_token, ids))) > len(ids) for ids in _TELLING_IDS)

@@ -23,9 +23,10 @@ class Spelling:
 
     case: Case | None = None
     strip_punctuation: bool = False
-    tags: Mapping[str, str] = field(default_factory=dict)  # Those that are words, by lower case.
+    # The spelling of each tag that is a word, such as [contact], keyed by its lower-case form.
+    tags: Mapping[str, str] = field(default_factory=dict)
     cut: Tokenizer | None = None
-    boundary: str | None = None  # To spell words out, with this between them.
+    boundary: str | None = None  # If set, words are cut into letters, with this between words.
     splitter: UnspacedSplitter | None = None  # For `read_corpus`, which sees a whole file.
     prose: Prose | None = None  # For `read_corpus` too, since it must come before the splitter.
 

@@ -39,11 +39,12 @@ class UnspacedSplitter:
                 yield block
                 continue
             gaps, joins = _gaps_and_joins(block)
-            # The first such text decides, and only plenty of the other kind overturns that.
+            # The first block decides if the file is spaced. Only a long sample can change that.
             if gaps + joins > (0 if unspaced is None else _SAMPLE // 10):
                 unspaced = joins > 4 * gaps or (self.joins_characters and joins < _RARE * gaps)
             split = self._split(block) if unspaced else self._split_long_lines(block)
-            if not told and (told := split != block and split.split() != block.split()):
+            if not told and split != block and split.split() != block.split():
+                told = True
                 units = "the model's words" if self.model else "characters"
                 notify(
                     f"{place(path)}text with no spaces to mark its words was split into {units}."

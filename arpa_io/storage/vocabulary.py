@@ -97,6 +97,10 @@ class Vocabulary(Sequence[str]):
         look_up(self._handle, *tokens, ids, np.empty((3, len(ids)), np.int64))
         return ids
 
+    def ids_of_texts(self, texts: Iterable[bytes]) -> Ints:
+        """Split UTF-8 texts, and `look_up` all their tokens."""
+        return np.concatenate([NO_KEYS, *(self.look_up(Tokens.split(text)) for text in texts)])
+
     def ids(self, words: Sequence[str]) -> Ints:
         """Return each word's id, or MISSING."""
         encoded = [word.encode(errors="replace") for word in words]
@@ -155,7 +159,7 @@ def intern(*texts: bytes) -> tuple[Vocabulary, Ints]:
     for seed in count():  # A second round is needed only if two words' hashes collide.
         words |= _distinct_words(texts, seed)
         vocabulary = Vocabulary.of(sorted(words))
-        ids = np.concatenate([NO_KEYS, *(vocabulary.look_up(Tokens.split(t)) for t in texts)])
+        ids = vocabulary.ids_of_texts(texts)
         if not (ids == MISSING).any():
             break
     return vocabulary, ids

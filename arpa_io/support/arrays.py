@@ -50,6 +50,7 @@ def handle_of(arrays: Iterable[NDArray[Any]]) -> Ints:
 
 def padded(text: bytes) -> Bytes:
     """Return text as an array that kernels may read past the end of."""
+    # Joining copies the text only once, into a buffer that can be written to.
     return np.frombuffer(bytearray(b" " * PADDING).join([text, b""]), np.uint8)
 
 

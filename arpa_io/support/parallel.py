@@ -24,6 +24,12 @@ def thread_count(threads: int | None) -> int:
     return threads
 
 
+def worker_count(threads: int | None, executor: Executor | None) -> int:
+    """Return how many items an executor works on at once, or with none, the threads do."""
+    # Executors have no public size, but the standard ones and Dask agree on this name.
+    return getattr(executor, "_max_workers", thread_count(threads))
+
+
 def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     """Cut a stream into lists of up to `size` items."""
     if isinstance(items, list):  # Slices are twice as quick.
@@ -42,11 +48,9 @@ def ordered_map(
     executor: Executor | None = None,
 ) -> Iterator[Result]:
     """Like `map`, with a few items per worker under way at once, so that memory stays bounded."""
-    workers = thread_count(threads)
+    workers = worker_count(threads, executor)
     items = iter(items)
     if executor:
-        # Executors have no public size, but the standard ones and Dask agree on this name.
-        workers = getattr(executor, "_max_workers", workers)
         yield from _submit_ahead(executor, function, items, 2 * workers)
         return
     first = list(islice(items, 2 if workers > 1 else 0))

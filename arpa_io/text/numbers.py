@@ -79,6 +79,7 @@ def ways_to_read(text: str, language: str) -> list[str]:
     ways: dict[str, None] = {}
     for number in re.finditer(NUMBER, text) if has_digit(text) else ():
         spoken = preferring(_way_in_context(number, language), readings(number[0], language))
+        # Of the ways that give the same words, only the first is named.
         first_way = {words: way for way, words in reversed(spoken.items()) if "figures" not in way}
         ways |= dict.fromkeys([way for way in spoken if first_way.get(spoken[way]) == way][1:])
     return list(ways)

@@ -105,7 +105,7 @@ def _jieba_words(text: str) -> str:
 
 
 def _with_characters_joined(line: str) -> str:
-    """A space after every Chinese character says nothing about words."""
+    """Remove the spaces between Chinese characters if all are spaced, since they mark no words."""
     if re.search(f"[{HAN}]{{2}}", line):
         return line
     return re.sub(f"(?<=[{HAN}]) +(?=[{HAN}])", "", line)

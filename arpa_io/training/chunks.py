@@ -10,7 +10,7 @@ import numpy as np
 from arpa_io.spelling.training_text import Spelling
 from arpa_io.storage.vocabulary import Vocabulary
 from arpa_io.support.arrays import EOS
-from arpa_io.support.parallel import ordered_map
+from arpa_io.support.parallel import ordered_map, worker_count
 from arpa_io.training.counts import Counts, count_chunk
 from arpa_io.training.merging import FAN_IN, merge_all
 from arpa_io.training.workspace import Column, Workspace
@@ -37,7 +37,7 @@ def count_text(
         vocabulary = Vocabulary.of(sorted(listed))
     count = partial(_count, spelling=spelling, order=order, listed=vocabulary)
     # Each worker has one chunk under way, and one more that is counted or waiting to be.
-    workers = getattr(executor, "_max_workers", space.threads)
+    workers = worker_count(space.threads, executor)
     counted = _BYTES_PER_NGRAM * order * (2 * workers + 1)
     chunks = _chunks(space, blocks, spelling, chunk_size, _BYTES_PER_TOKEN * workers + counted)
     # Counting pauses while a group is merged, so that the two need not share the memory.

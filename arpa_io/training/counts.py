@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from arpa_io.storage.tables import NO_KEYS, chunks, pack
-from arpa_io.storage.vocabulary import Tokens, Vocabulary, intern
+from arpa_io.storage.tables import chunks, pack
+from arpa_io.storage.vocabulary import Vocabulary, intern
 from arpa_io.support.arrays import EOS, MISSING, PADDING, UNK, UInts32
 from arpa_io.training.workspace import Column
 
@@ -91,8 +91,7 @@ def _number_words(blocks: Sequence[bytes], listed: Vocabulary | None) -> tuple[V
     if listed is None:
         vocabulary, ids = intern(*blocks)
     else:
-        vocabulary = listed
-        ids = np.concatenate([NO_KEYS, *(listed.look_up(Tokens.split(block)) for block in blocks)])
+        vocabulary, ids = listed, listed.ids_of_texts(blocks)
         ids[ids == MISSING] = UNK
     text = np.empty(2 * len(ids) + 1, np.uint32)
     text[0] = EOS

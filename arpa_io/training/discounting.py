@@ -44,7 +44,8 @@ def absolute(statistics: Statistics) -> Iterator[Shares]:
         if once and twice:
             yield Shares(ngrams.counts, np.array([0, once / (once + 2 * twice)]))
         else:
-            failed += [order] * bool(len(ngrams.counts))
+            if len(ngrams.counts):
+                failed.append(order)
             yield Shares(ngrams.counts, HALF_DISCOUNT)
     report_fallback(failed, "0.5 was")
 

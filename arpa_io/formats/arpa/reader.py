@@ -103,7 +103,8 @@ class _Reader:
             )
         for word, fault in ((UNK, Fault.NO_UNK), (BOS, Fault.NO_BOS), (EOS, Fault.NO_EOS)):
             if not listed[word]:
-                log_probs[word] = (ABSENT_UNK_LOG_PROB, LOG_ZERO, log_probs[UNK])[word]
+                defaults = {UNK: ABSENT_UNK_LOG_PROB, BOS: LOG_ZERO, EOS: log_probs[UNK]}
+                log_probs[word] = defaults[word]
                 self._report({fault: np.array([self._layout.line])})
         table = Table(NO_KEYS, log_probs, NO_VALUES if is_top else backoffs)
         return Builder(vocabulary, [table]), sum(len(words) for _, words in parsed)

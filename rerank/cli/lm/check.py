@@ -6,10 +6,7 @@ from dataclasses import asdict
 import click
 
 from arpa_io.errors import place
-from rerank.cli.lm.options import (
-    lm_encoding_option,
-    threads_option,
-)
+from rerank.cli.lm.options import lm_encoding_option, threads_option
 from rerank.cli.output import text_output
 
 

@@ -3,10 +3,7 @@
 import click
 
 from rerank.cli.lm.files import check_model_output
-from rerank.cli.lm.options import (
-    lm_encoding_option,
-    threads_option,
-)
+from rerank.cli.lm.options import lm_encoding_option, threads_option
 from rerank.cli.terminal import say
 
 

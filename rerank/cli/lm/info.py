@@ -5,9 +5,7 @@ from dataclasses import asdict
 
 import click
 
-from rerank.cli.lm.options import (
-    lm_encoding_option,
-)
+from rerank.cli.lm.options import lm_encoding_option
 from rerank.cli.output import text_output
 
 

@@ -9,11 +9,7 @@ import click
 
 from arpa_io.errors import InputError, notify
 from arpa_io.text.normalizing import Case
-from rerank.cli.lm.options import (
-    language_option,
-    prose_option,
-    text_options,
-)
+from rerank.cli.lm.options import language_option, prose_option, text_options
 from rerank.cli.output import text_output
 
 if TYPE_CHECKING:

@@ -43,7 +43,11 @@ def _header_size(lines: list[tuple[int, str]]) -> int:
 
 
 def _separator(lines: list[str]) -> re.Pattern[str]:
-    """Commas and semicolons part two words. They end one only if most lines have them."""
+    """Return the pattern between a line's fields.
+
+    A comma or semicolon between two words always separates them. One at a word's end does so only
+    if most lines have it, as in a table. Otherwise it is part of the word.
+    """
     lines = [line for line in lines if any(map(str.isalpha, line))]
     marks = "".join(
         mark
