@@ -5,12 +5,14 @@ each state the total of its best path. A *link* is an arc between two states. `b
 walks the links backwards, by A* with those totals as an exact heuristic.
 """
 
+from typing import TypeAlias
+
 import numpy as np
 
 from arpa_io.kernels.backoff import start_state
 from arpa_io.kernels.hashing import MULTIPLIER
 from arpa_io.kernels.intrinsics import array_at, folded_product
-from arpa_io.kernels.jit import inlined_routine, kernel, routine
+from arpa_io.kernels.jit import inlined_routine, routine
 from arpa_io.support.arrays import EOS, MISSING, Floats, Ints
 from rerank.kernels.features import weighted_word
 from rerank.kernels.phrases import first_node, spell_label
@@ -27,6 +29,9 @@ _LINK, _PARENT, _WORDS = range(3)
 
 _NARROWING, _MOST_NARROWINGS = 0.7, 100
 
+Steering: TypeAlias = tuple[Ints, Ints, Floats, Ints, Ints]
+Work: TypeAlias = tuple[Ints, Floats, Ints, Floats, Ints]
+
 
 @inlined_routine
 def _hash(so_far: int, value: int) -> int:
@@ -34,22 +39,9 @@ def _hash(so_far: int, value: int) -> int:
     return mixed
 
 
-@kernel
+@routine
 def expand(
-    starts: Ints,
-    sources: Ints,
-    labels: Ints,
-    scores: Floats,
-    phrases: Ints,
-    handles: Ints,
-    weights: Floats,
-    spans: Ints,
-    tokens: Ints,
-    states: Ints,
-    totals: Floats,
-    links: Ints,
-    link_totals: Floats,
-    scratch: Ints,
+    starts: Ints, sources: Ints, labels: Ints, scores: Floats, steering: Steering, work: Work
 ) -> int:
     """Fill in the states and links of a sorted graph, and return the final state.
 
@@ -60,6 +52,8 @@ def expand(
     evenly, and each node keeps only its best states. `links` must have two rows for each arc,
     `states` one more row than that, and `scratch` six entries for each link.
     """
+    phrases, handles, weights, spans, tokens = steering
+    states, totals, links, link_totals, scratch = work
     nodes, models = len(starts) - 1, len(weights)
     firsts, leaving = scratch[: nodes + 1], scratch[nodes + 1 : 2 * nodes + 1]
     table = scratch[2 * nodes + 1 :]
@@ -157,30 +151,24 @@ def _keep_best(states: Ints, totals: Floats, first: int, stop: int, most: int) -
     return end
 
 
-@kernel
+@routine
 def best_paths(
-    final: int,
-    labels: Ints,
-    states: Ints,
-    links: Ints,
-    link_totals: Floats,
-    arcs: Ints,
-    ends: Ints,
-    steps: Ints,
-    losses: Floats,
-    seen: Ints,
+    final: int, labels: Ints, work: Work, walk: tuple[Ints, Floats, Ints], arcs: Ints, ends: Ints
 ) -> tuple[int, bool]:
     """Find the best path of each of the `len(ends)` best sentences, best first.
 
     Their `arcs` are written one path after another, and `ends` says where each stops. Returns the
-    number found, and whether the search ran out of room. `arcs`, `steps` (four columns) and
-    `losses` (two) are equally long. `seen` is all zeros, and a power of two that is twice as long.
+    number found, and whether the search ran out of room. `steps` (four columns) and `losses`
+    (two) are equally long, and no more arcs than that are written. `seen` is all zeros, and a power
+    of two that is twice as long.
 
     A step takes one link backwards. Its loss is how far the best path through it trails the best
     of all. Two steps that reach one state with the same words have the same future, so the later
     one, which is no better, goes no further. Each step leaves its next best link in a heap.
     """
-    heap, priorities, room = steps[:, 3], losses[:, 1], len(arcs)
+    states, _, links, link_totals, _ = work
+    steps, losses, seen = walk
+    heap, priorities, room = steps[:, 3], losses[:, 1], len(steps)
     steps[0, _WORDS], losses[0, 0] = 0, 0.0
     step = found = waiting = written = parent = 0
     link, loss = states[final, FIRST_LINK], 0.0
