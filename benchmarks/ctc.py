@@ -93,7 +93,11 @@ def corpora(bench: Bench) -> Iterator[Corpus]:
 
 
 def mandarin(bench: Bench) -> Corpus:
-    """Make up emissions with the doubts of real lists, and noise in thousands of labels."""
+    """Make up emissions with the doubts of real lists, and noise in thousands of labels.
+
+    They are for timing. Their scores are an attention decoder's, which knows the language already,
+    so the default weights for CTC count it twice, and harm these just as they would those lists.
+    """
     text, model = bench.data / "text" / "zh-aishell.chars.txt", bench.work / "zh-chars3.arpa"
     if not model.exists():
         execute(*RERANK, "lm", "train", text, "--order", 3, "-o", model)

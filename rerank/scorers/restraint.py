@@ -28,17 +28,19 @@ class Restraint(Scorer):
     columns = (Column(RESTRAINT, prior=None),)
 
     def __init__(self, settings: Settings, models: Sequence[NgramScorer]) -> None:
-        self._weights, self._models = settings.weights, models
-        self._restrained = restrained(settings.weights)
-        if RESTRAINT in self._weights and not (models and "acoustic" in self._weights):
-            problem = "restraint has a weight, but there is no model or no acoustic weight"
-            raise InputError(problem, "Give both, or leave it out")
+        self._models, self._restrained = models, restrained(settings.weights)
+        if RESTRAINT in settings.weights and not models:
+            raise InputError("restraint has a weight, but there is no model", "Give --lm")
 
     def default_weights(self, given: Weights) -> dict[str, float]:
         has_evidence = any(model.name + EVIDENCE in given for model in self._models)
         return {RESTRAINT: 1.0} if has_evidence else {}
 
     def __call__(self, batch: Job) -> Columns:
+        # Only here is it certain, since the scorer is first made before the defaults are filled in.
+        if "acoustic" not in batch.columns:
+            problem = "restraint has a weight, but acoustic has none"
+            raise InputError(problem, "Give both, or leave it out")
         return {RESTRAINT: restraint(batch.columns, self._restrained, batch.starts)}
 
 

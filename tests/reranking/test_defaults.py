@@ -228,3 +228,14 @@ def test_one_unsorted_list_of_means_is_reported(models):
 def test_one_list_with_a_score_under_another_name_is_reported():
     with pytest.warns(arpa_io.Notice, match="avg_logprob"):
         Reranker().best({"hypotheses": [{"text": SAID, "avg_logprob": -0.2}]})
+
+
+def test_the_restraint_can_be_switched_off_but_needs_a_model_and_scores(train):
+    model = train(["come here", "go there"] * 3)
+    pairs = [("here come", -5.0), ("come here", -5.1)]
+    parts = Reranker(model, weights={"restraint": 0}).best(pairs).parts
+    assert parts == Reranker(model).best(pairs).parts | {"restraint": 0}
+    with pytest.raises(arpa_io.InputError, match="no model"):
+        Reranker(weights={"restraint": 1})
+    with pytest.raises(arpa_io.InputError, match="acoustic has none"):
+        Reranker(model).with_settings(weights={"restraint": 1.0}).best(pairs)
