@@ -21,7 +21,13 @@ from rerank.ranking.pipeline import Pipeline
 from rerank.ranking.results import Ranked, Ranking, Scored
 from rerank.ranking.stream import Stream
 from rerank.running.scheduling import rank_batches
-from rerank.scorers.defaults import as_formula, evidence_weights, formula_weights, sets_formula
+from rerank.scorers.defaults import (
+    as_formula,
+    evidence_weights,
+    formula_weights,
+    sets_formula,
+    unchosen_weights,
+)
 from rerank.scorers.external import External
 from rerank.scorers.hot_words import HotWords, HotWordsLike
 from rerank.scorers.model_files import Models
@@ -82,6 +88,7 @@ class Reranker:
         )
         given = weights_by_name(models, lm_weight, word_bonus, weights)
         is_formula = sets_formula(given, models)
+        unchosen = unchosen_weights(given, models) if is_formula else frozenset()
         given = (formula_weights(models) if is_formula else evidence_weights(models)) | given
         setup = Setup(
             Settings(
@@ -100,6 +107,7 @@ class Reranker:
             dict(scorers) if isinstance(scorers, Mapping) else {},
             neural_scorer(neural_lm, neural_cache),
             None if hot_words is None else HotWords.of(hot_words),
+            unchosen,
         )
         self.pipeline = Pipeline(setup)
         self._configure(structs.replace(setup.settings, weights=weights_with_defaults(setup)))
@@ -147,16 +155,19 @@ class Reranker:
         `lm_weight`. One that was set or tuned stays, unless it is named.
         """
         kept, given = self.weights, weights_by_name(self.models, lm_weight, word_bonus, weights)
+        unchosen = unchosen_weights(given, self.models)
         if self.settings.decoder_scores != "trusted" and sets_formula(given, self.models):
             kept = as_formula(kept, self.models)
             changes = {"decoder_scores": "trusted"} | changes
+        else:
+            unchosen &= self.pipeline.setup.unchosen
         before = changed(self.pipeline.setup, weights=kept)
         after = changed(before, weights=kept | given, **changes)
         old, new = default_weights(before), default_weights(after)
         followed = {name for name in old | new if kept.get(name) == old.get(name)}
         kept = {name: w for name, w in kept.items() if name in new or name not in followed}
         kept |= {name: weight for name, weight in new.items() if name in followed}
-        return self._with(changed(after, weights=kept | given))
+        return self._with(changed(after, weights=kept | given)._replace(unchosen=unchosen))
 
     def with_settings(self, **changes: Any) -> "Reranker":
         """Like `replace`, but `weights` are all the weights."""

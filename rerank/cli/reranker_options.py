@@ -68,7 +68,9 @@ _WEIGHTS = [
         help="Weigh each model's ln P by this, in place of the cautious default.",
     ),
     click.option(
-        "--word-bonus", type=float, help="Added for each word, with --lm-weight or else 0.15."
+        "--word-bonus",
+        type=float,
+        help="Added for each word. Without --lm-weight, that is 0.15, or 0.5 for CTC output.",
     ),
     click.option(
         "--weight", metavar="COLUMN=W", multiple=True, help="Set any column's weight. May repeat."

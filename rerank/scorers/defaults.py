@@ -5,7 +5,7 @@ formula, acoustic + lm_weight * ln P + word_bonus * words, gets that formula ins
 output, whose scores count no language model yet, and with a far greater weight.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rerank.lists.nbest import ACOUSTIC_ONLY, NBest
 from rerank.scorers.base import Weights
@@ -33,6 +33,13 @@ def formula_weights(models: Sequence[NgramScorer]) -> dict[str, float]:
     return {model.name: _LM_WEIGHT / len(models) for model in models}
 
 
+def unchosen_weights(given: Weights, models: Sequence[NgramScorer]) -> frozenset[str]:
+    """Name the weights that follow from `formula_weights`, since the user did not give them."""
+    usual = formula_weights(models)
+    each = (model.default_weights(usual) for model in models if model.name not in given)
+    return frozenset(name for weights in each for name in weights if name not in given)
+
+
 def as_formula(weights: Weights, models: Sequence[NgramScorer]) -> dict[str, float]:
     """Put the formula's weights in place of the default ones, and keep all others."""
     dropped = {RESTRAINT, *evidence_weights(models)}
@@ -55,8 +62,11 @@ def ctc_weights(models: Sequence[NgramScorer]) -> dict[str, float]:
     return weights
 
 
-def for_acoustic_scores(weights: Weights, models: Sequence[NgramScorer]) -> dict[str, float]:
-    """Put `ctc_weights` in place of the usual defaults. Weights that someone chose are kept."""
-    if RESTRAINT not in weights:
-        return dict(weights)
-    return as_formula(weights, models) | ctc_weights(models)
+def for_acoustic_scores(
+    weights: Weights, models: Sequence[NgramScorer], unchosen: Iterable[str]
+) -> dict[str, float]:
+    """Put `ctc_weights` in place of the usual defaults, or of the formula's `unchosen` weights."""
+    own = ctc_weights(models)
+    if RESTRAINT in weights:
+        return as_formula(weights, models) | own
+    return {**weights} | {name: own[name] for name in unchosen}

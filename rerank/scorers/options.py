@@ -41,6 +41,8 @@ def default_weights(setup: Setup) -> dict[str, float]:
 
 def changed(setup: Setup, **changes: Any) -> Setup:
     """Change some settings, together with whatever was loaded or passed in for them."""
+    if "weights" in changes:
+        setup = setup._replace(unchosen=frozenset())
     if "hot_words" in changes:
         phrases = changes.pop("hot_words")
         setup = setup._replace(hot_words=None if phrases is None else HotWords.of(phrases))

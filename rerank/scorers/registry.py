@@ -26,6 +26,7 @@ class Setup(NamedTuple):
     externals: Mapping[str, External]
     neural: Scorer | None
     hot_words: HotWords | None
+    unchosen: frozenset[str] = frozenset()  # The LM weights that CTC output may replace.
 
 
 # Each entry makes the scorers of one kind. Their columns are listed in this order.

@@ -62,3 +62,19 @@ def test_tuning_keeps_the_default_weights_where_the_lists_say_nothing(model):
     plain = [NBest(nbest.id, hypotheses, "a cat") for nbest in lists]
     ctc, other = (rerank.tune(each, model).weights["words"] for each in (lists, plain))
     assert ctc > other + 0.5
+
+
+@pytest.mark.parametrize(
+    "given", [{"word_bonus": 2}, {"weights": {"lm.unknown": -1}}, {"weights": {"acoustic": 2}}]
+)
+def test_an_lm_weight_that_nobody_chose_is_the_one_for_ctc(model, matrices, given):
+    def parts(reranker, nbest=matrices[0]):
+        return [ranked.parts for ranked in reranker.rank(nbest)]
+
+    half, light = (rerank.Reranker(model, lm_weight=weight, **given) for weight in (0.5, 0.15))
+    assert parts(half) != parts(light)
+    for reranker in rerank.Reranker(model, **given), rerank.Reranker(model).replace(**given):
+        assert parts(reranker) == parts(reranker.replace(hot_words=None)) == parts(half)
+        assert parts(reranker, ["a cat", "a kat"]) == parts(light, ["a cat", "a kat"])
+        assert parts(reranker.replace(lm_weight=0.15)) == parts(light)
+        assert parts(reranker.with_settings(weights=reranker.weights)) == parts(light)
