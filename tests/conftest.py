@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import warnings
@@ -10,6 +11,10 @@ import arpa_io
 import rerank
 
 ROOT = Path(__file__).parent.parent
+
+# Kernels check their indices, here and in every process that a test starts. Those that users get do
+# not, so test_warmup.py checks that the two give the same results.
+os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 
 # No deadline, since an example may pay for compiling a kernel.
 settings.register_profile(

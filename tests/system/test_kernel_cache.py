@@ -1,4 +1,4 @@
-"""A cached kernel is used only while it is whole and up to date."""
+"""How kernels are compiled. A cached one is used only while it is whole and up to date."""
 
 import json
 import os
@@ -6,8 +6,10 @@ import subprocess
 import sys
 
 import numba
+import numpy as np
 import pytest
 
+from arpa_io.kernels import words
 from arpa_io.kernels.jit import routine
 
 FILES = {
@@ -117,3 +119,15 @@ def test_a_routine_is_compiled_once_whatever_constants_it_is_given():
 
     assert numba.njit(lambda stop: count(stop))(7) == 109
     assert plus.signatures == [(numba.int64, numba.int64)]
+
+
+@pytest.mark.skipif(os.environ.get("NUMBA_BOUNDSCHECK") == "0", reason="bounds checks are off")
+def test_the_tests_catch_an_index_that_is_out_of_range(toy):
+    text, one = np.zeros(16, np.uint8), np.zeros(1, np.int64)
+    words.word_keys(text, one + 8, one + 16, 0, one.copy(), one.copy())
+    with pytest.raises(IndexError):  # A read of eight bytes, of which the last is past the end.
+        words.word_keys(text, one + 9, one + 16, 0, one.copy(), one.copy())
+    with pytest.raises(IndexError):  # A write, with no room for it.
+        words.word_keys(text, one, one + 1, 0, one[:0], one.copy())
+    with pytest.raises(AssertionError, match="IndexError"):  # In another process.
+        run(toy, TOTAL.replace("total(0)", "total(1)"))
