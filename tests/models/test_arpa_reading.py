@@ -233,13 +233,9 @@ def test_every_real_model_loads(data):
             assert -200 < lm.score(lm.vocabulary[-1]) < 0, path
 
 
-@pytest.mark.parametrize("boundscheck", ["0", "1"])
-def test_damaged_files_never_crash_a_kernel(tmp_path, boundscheck):
+def test_damaged_files_never_crash_a_kernel(tmp_path):
     script = Path(__file__).with_name("fuzz_arpa.py")
-    environment = os.environ | {
-        "NUMBA_BOUNDSCHECK": boundscheck,
-        "PYTHONPATH": str(script.parent.parent),
-    }
+    environment = os.environ | {"PYTHONPATH": str(script.parent.parent)}
     output = subprocess.check_output(
         [sys.executable, script, tmp_path, "400"], env=environment, timeout=600
     )

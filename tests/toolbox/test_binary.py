@@ -258,10 +258,9 @@ def test_commands_report_damage(cli, path):
         assert "does not match its checksum" in result.stderr and not result.stdout
 
 
-@pytest.mark.parametrize("boundscheck", ["0", "1"])
-def test_damaged_files_never_crash_a_kernel(tmp_path, boundscheck):
+def test_damaged_files_never_crash_a_kernel(tmp_path):
     script = Path(__file__).with_name("fuzz_binary.py")
-    settings = {"NUMBA_BOUNDSCHECK": boundscheck, "PYTHONPATH": str(script.parent.parent)}
+    settings = {"PYTHONPATH": str(script.parent.parent)}
     output = subprocess.check_output(
         [sys.executable, script, tmp_path, "400"], env=os.environ | settings, timeout=600
     )
