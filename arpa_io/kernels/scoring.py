@@ -1,7 +1,5 @@
 """Score UTF-8 text: split it, look its words up, and apply the back-off rule."""
 
-from typing import Any
-
 import numpy as np
 
 from arpa_io.kernels.backoff import SCORED_WORDS, SCRATCH_ROWS, advance, score_ids
@@ -69,8 +67,7 @@ def _score_piece(handle: Ints, text: Bytes, bos: bool, work: Ints) -> int:
         middle[k] = text[k]
     for k in range(PADDING):
         after[k] = SPACE
-    in_arpa: Any = np.bool_(False)  # A literal would have `split` compiled a second time.
-    count = split(piece, in_arpa, work[_ALL_STARTS], work[_ALL_STOPS])
+    count = split(piece, False, work[_ALL_STARTS], work[_ALL_STOPS])
     sources, ids = view_as(work[_SOURCES], np.int32), work[_IDS]
     kept = drop_shared_tokens(
         piece, count, handle[ORDER], work[_ALL_STARTS:], work[_STARTS:], sources

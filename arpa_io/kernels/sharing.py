@@ -92,10 +92,8 @@ def drop_shared_tokens(
     """
     starts, stops, index = tokens[0], tokens[1], kept_tokens[2]
     _index_tokens(text, index)
-    zero: Any = np.int64(0)  # A literal would have the routines above compiled several times.
-    kept: int = zero
-    passed = first = base_first = base_end = zero  # These count tokens, as `kept` does.
-    start = base_start = base_stop = zero + MARGIN  # These count bytes.
+    kept = passed = first = base_first = base_end = 0  # These count tokens.
+    start = base_start = base_stop = MARGIN  # These count bytes.
     while first < count:
         stop = _line_stop(text, start)
         end = _tokens_before(index, stop)
