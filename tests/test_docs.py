@@ -29,13 +29,15 @@ for language, code in zip(sys.argv[1::2], sys.argv[2::2]):
 """
 
 
+def examples(page):
+    """The language and code of each block that is to be run."""
+    return re.findall(r"(?ms)^```(sh|python)\n(.*?)^```$", page.read_text("utf-8"))
+
+
 @pytest.mark.skipif(not shutil.which("bash"), reason="the examples are written for bash")
-@each_page
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, fixtures, tmp_path):
-    text = page.read_text("utf-8")
-    blocks = re.findall(r"(?ms)^```(sh|python)\n(.*?)^```$", text)
-    if not blocks:
-        pytest.skip("the page has no examples")
+    text, blocks = page.read_text("utf-8"), examples(page)
     shutil.copytree(fixtures, tmp_path / "fixtures")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     result = subprocess.run(
