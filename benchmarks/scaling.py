@@ -66,6 +66,14 @@ def _rerankings(bench: Bench, english: Lists) -> Iterator[tuple[str, rerank.Rera
     yield work, ranker(recombine=True, mbr=True), partial(_long, english, 0.1), "text"
     for context in ("recording", "live"):
         yield f"pick, {context} context", ranker(context=context), english, "text"
+    one = partial(_in_one_recording, english)
+    yield "pick, all in one recording's context", ranker(context="recording"), one, "text"
+    folder = bench.data / "lattices" / "kaldi-english"
+    lattices = list(rerank.read(folder / "lat.1.gz", symbols=folder / "words.txt.xz"))
+    yield "pick, 1, 100 and 1,000 lattices", ranker(), partial(_few, lattices), "text"
+    folder = bench.data / "ctc"
+    matrices = list(rerank.read(folder / "test_clean.npz", labels=folder / "vocab.json"))
+    yield "pick, 1, 100 and 1,000 CTC matrices", ranker(), partial(_few, matrices), "text"
     yield "pick, recombined", ranker(recombine=True), english, "text"
     yield "pick, MBR", ranker(mbr=True), english, "text"
     for size in (10, 100_000):
@@ -158,6 +166,14 @@ def _repeated(real: list[NBest], size: int) -> list[NBest]:
         for nbest in real
     )
     return list(islice(copies, size))
+
+
+def _few(real: list[NBest], size: int) -> list[NBest]:
+    return _repeated(real, max(1, 100 * size // SIZES[1]))
+
+
+def _in_one_recording(lists: Lists, size: int) -> list[NBest]:
+    return [replace(nbest, recording="one") for nbest in lists(size)]
 
 
 def _as_written(lists: Lists, size: int) -> list[NBest]:

@@ -1,7 +1,9 @@
 """rerank pick"""
 
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,8 +15,11 @@ from rerank.cli.reranker_options import RerankerOptions, reranker_options
 from rerank.cli.terminal import say
 from rerank.cli.word_options import SUBTITLES, TIMED, check_words, words_option
 from rerank.formats import Inputs
-from rerank.formats.recordings import read_positions
+from rerank.formats.recordings import Position, read_positions
 from rerank.scorers.settings import Context
+
+if TYPE_CHECKING:
+    from rerank.ranking.results import Ranking
 
 _NO_EVIDENCE = "Give a model with --lm, or tuned weights with --weights."
 
@@ -75,7 +80,6 @@ def command(
     from arpa_io.support.arrays import keep_freed_memory
     from rerank.ranking import writers
     from rerank.running.by_file import pick_by_file
-    from rerank.running.scheduling import isolating
 
     if not reranking.given and (scheduler or asks_for_parquet(output)):
         raise click.UsageError(_NO_EVIDENCE)
@@ -123,17 +127,34 @@ def command(
         ranked = reranker.rank_batches(
             batches, recordings=recordings, threads=threads, executor=executor, on_error=on_error
         )
-        formatted = partial(writers.format_rankings, to=to, words=words)
-        if to in TIMED or (join and words):
-            from rerank.ranking.word_writers import format_words
-
-            formatted = partial(format_words, to=to, positions=positions)
-            if to != "ctm":  # These need whole recordings.
-                write(formatted(chain.from_iterable(ranked)))
-        elif join:
-            joined = writers.join_segments(chain.from_iterable(ranked), positions)
-            write(writers.format_texts(joined, to))
-        for rankings in ranked:
-            for text in isolating(formatted, on_error, rankings):
-                write(text)
+        for text in _formatted(ranked, to, words, join, positions, on_error):
+            write(text)
     return status
+
+
+def _formatted(
+    ranked: Iterable[list["Ranking"]],
+    to: str,
+    words: bool,
+    join: bool,
+    positions: Mapping[str, Position],
+    on_error: Callable[[InputError], object] | None,
+) -> Iterator[str]:
+    """Yield the output of each batch in turn, or all at once where it is by whole recordings."""
+    from rerank.ranking import writers
+    from rerank.running.scheduling import isolating
+
+    formatted = partial(writers.format_rankings, to=to, words=words)
+    if to in TIMED or (join and words):
+        from rerank.ranking.word_writers import format_words
+
+        formatted = partial(format_words, to=to, positions=positions)
+        if to != "ctm":
+            yield formatted(chain.from_iterable(ranked))
+            return
+    elif join:
+        joined = writers.join_segments(chain.from_iterable(ranked), positions)
+        yield writers.format_texts(joined, to)
+        return
+    for rankings in ranked:
+        yield from isolating(formatted, on_error, rankings)

@@ -52,7 +52,7 @@ class Batch(Runs):
 
     @staticmethod
     def concatenate(batches: Sequence["Batch"]) -> "Batch":
-        """Join one or more batches, as a reader gave them."""
+        """Join one or more batches. `history` and `proposed` are not kept."""
         return Batch.of_columns(
             list(chain.from_iterable(batch.utterances for batch in batches)),
             Hypotheses.concatenate([batch.hypotheses for batch in batches]),
@@ -60,7 +60,7 @@ class Batch(Runs):
         )
 
     def take(self, indices: Sequence[int]) -> "Batch":
-        """Select some of the lists of a batch that a reader gave."""
+        """Select some of the lists. `history` and `proposed` are not kept."""
         which = np.array(indices, np.int64)
         taken = Runs(starts_of(self.sizes[which]))
         hypotheses = self.hypotheses.take(self.starts[which][taken.owners] + taken.places)

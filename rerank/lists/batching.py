@@ -25,7 +25,7 @@ def by_size(lists: Iterable[NBest]) -> Iterator[Batch]:
 
 
 def by_recording(whole: Batch) -> tuple[Iterator[Batch], list[int]]:
-    """Regroup lists into batches of whole recordings. Also returns where each list has gone."""
+    """Regroup lists into batches of whole recordings. Also returns each list's new place."""
     require_recordings(whole.utterances)
     members: dict[str | None, list[int]] = {}
     for index, utterance in enumerate(whole.utterances):

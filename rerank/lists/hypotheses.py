@@ -57,7 +57,7 @@ class Hypotheses(Sequence[Hypothesis]):
         return stored.lines() if isinstance(stored, Texts) else join_lines(self.texts()).encode()
 
     def unscored(self) -> Flags:
-        """Tell which hypotheses have no score. One whose score was given as NaN has a bad one."""
+        """Tell which hypotheses have no score. A score that was given as NaN is bad, not absent."""
         flags: Flags = np.isnan(self.scores)
         if isinstance(self._stored, list) and flags.any():
             return np.array([hypothesis.score is None for hypothesis in self._stored])

@@ -17,7 +17,7 @@ _DEFAULTS = {  # In place of Dask's own. The user's configuration still override
 
 
 class _OnCluster(Executor):
-    """Gives Dask's own futures. Its `get_executor` fails if a worker dies with a result in hand."""
+    """Gives Dask's own futures. Those of `Client.get_executor` are lost when their worker dies."""
 
     def __init__(self, client: Any, workers: int) -> None:
         self._client, self._max_workers = client, workers
@@ -63,7 +63,7 @@ def _client(distributed: Any, address: str) -> Any:
 
 
 def _check_release(client: Any) -> None:
-    """A worker that cannot unpickle our tasks would only die, with no word of why."""
+    """Raise unless the cluster has our release. Otherwise its workers would die with no message."""
     ours = version(_PACKAGE)
     try:
         theirs = {

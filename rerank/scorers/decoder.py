@@ -71,7 +71,7 @@ class DecoderScorer(Scorer):
         return priors
 
     def adapted(self, sample: Batch) -> dict[str, Any]:
-        # Many lists show what one short list cannot.
+        # Odd scores that one short list could have by chance are certain in many lists.
         if self._trust == "checked" and len(sample) >= ENOUGH_LISTS:
             for finding in check_scores(sample, None):
                 if finding.code == "wrong-sign" and not (sample.hypotheses.scores > 0).any():
@@ -130,8 +130,9 @@ def _stand_ins(batch: Batch) -> Floats:
 def _estimates(batch: Job, scores: Floats) -> Floats:
     """Estimate how far each hypothesis trails its list's first, from scores of another kind.
 
-    Negative scores that differ are means for each token. All are multiplied by the first's length,
-    since lengths of their own would favour the short. Any other kind leaves only the rank to go by.
+    Negative scores that differ are taken for means for each token. They are all multiplied by the
+    first hypothesis's length, since each one's own length would favour short ones. With scores of
+    any other kind, only the rank is used.
     """
     firsts, by_rank = batch.starts[batch.owners], _stand_ins(batch)
     given = np.where(np.isfinite(scores) & ~batch.hypotheses.unscored(), scores, 0)

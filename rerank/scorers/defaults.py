@@ -2,7 +2,7 @@
 
 The default weighs the models' evidence, under restraint. Whoever sets a weight of the usual
 formula, acoustic + lm_weight * ln P + word_bonus * words, gets that formula instead. So does CTC
-output, whose scores count no language model yet, and with a far greater weight.
+output, with a far greater LM weight, since its scores count no language model yet.
 """
 
 from collections.abc import Iterable, Sequence

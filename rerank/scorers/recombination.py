@@ -67,8 +67,8 @@ class Recombiner(Scorer):
             return None
         totals = batch.first_totals
         if self._is_restrained:
-            # A hypothesis that is too far behind to win gives no edits. Each would bear only a
-            # share of its gap, and so could overturn a lead that must stand.
+            # A hypothesis that is too far behind to win gives no edits. Its gap would be shared
+            # among them, so that one alone could overturn a lead that the restraint protects.
             scores, leaders = batch.columns["acoustic"], np.full(len(batch), -np.inf)
             np.maximum.at(leaders, batch.owners, scores)
             is_close = scores > leaders[batch.owners] - kernels("lists").SURE_LEAD

@@ -70,7 +70,7 @@ def are_unordered(batch: Batch) -> bool:
 
 
 def _check_sums(owners: Ints, scores: Floats) -> list[Finding]:
-    """The probabilities of a list's hypotheses cannot add up to more than 1."""
+    """Find means for each word, by their probabilities adding up to more than 1 in a list."""
     counts = np.bincount(owners)
     if np.count_nonzero(counts > 1) < ENOUGH_LISTS or scores.max() > 0:
         return []

@@ -57,9 +57,9 @@ class Beam:
         self._options, self._alphabet = options, _alphabet(labels)
         with _BUILDING:
             steerings = _STEERINGS.setdefault(guide, {})
-            self._steering = steerings.get(labels) or steerings.setdefault(
-                labels, Steering(guide, labels)
-            )
+            if labels not in steerings:
+                steerings[labels] = Steering(guide, labels)
+        self._steering = steerings[labels]
         most_labels = min(MOST_LABELS, len(labels), max(beam // 2, 4))
         margin, label_margin = _margins(options, self._steering.strength)
         given = {
@@ -163,7 +163,7 @@ class Beam:
 def _margins(options: CTCOptions, strength: float) -> tuple[float, float]:
     """Return how far a prefix may trail the best, and a label its frame's best, as natural logs.
 
-    Stronger models can make up for more. A wider beam and a longer list look further too.
+    Stronger models can make up for a greater gap. A wider beam or a longer list widens both too.
     """
     strength = min(max(strength, 0.5), 3.0)
     longer = max(math.log(options.nbest / DEFAULT_NBEST), 0)

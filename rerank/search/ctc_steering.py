@@ -78,7 +78,7 @@ class _Lexicon:
             values = np.concatenate([np.full(len(cut), -np.inf), values])
         trie = Trie.of(texts)
         entries = np.full(len(trie.keys) + 1, MISSING, np.int32)
-        # Of words that differ only in case, the likeliest comes last.
+        # Words that differ only in case share a node. It keeps the last, which is the likeliest.
         np.maximum.at(entries, trie.ends, np.arange(len(texts), dtype=np.int32))
         masses = np.bincount(trie.nodes, (10.0**values).repeat(np.diff(trie.starts)), len(entries))
         ahead = np.log10(masses.clip(10**ZERO_LOG_PROB)).astype(np.float32)

@@ -19,7 +19,7 @@ from rerank.search.phrases import Phrases, as_words
 from rerank.search.tries import code_points
 from rerank.search.word_tokens import Spelling, plain_lengths
 
-MOST_LINKS = 1 << 22  # This bounds a search's time and memory. It is exact up to half as many.
+MOST_LINKS = 1 << 22  # Bounds a search's time and memory. Pruning starts at half as many.
 _DRAFT_LINKS = 1 << 17  # On dense lattices, this takes a third of the time, and rarely misses.
 _LEAST_LINKS_PER_ARC = 4
 _TIE_BREAKER = 1e-6  # Where the decoder's score has no weight, it still orders equal paths.
