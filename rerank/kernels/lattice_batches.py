@@ -5,7 +5,7 @@ import numpy as np
 from arpa_io.kernels.intrinsics import leading_zeros
 from arpa_io.kernels.jit import allocating_kernel
 from arpa_io.support.arrays import Floats, Ints
-from rerank.kernels.lattices import MODELS, Steering, best_paths, expand
+from rerank.kernels.lattices import Steering, Work, best_paths, expand
 
 _STEPS_PER_SENTENCE, _GROWTH = 256, 8  # The room with which a walk starts, and how it grows.
 
@@ -18,7 +18,7 @@ def search_graphs(
     labels: Ints,
     scores: Floats,
     steering: Steering,
-    most_links: int,
+    whole_work: Work,
     arcs: Ints,
     bounds: Ints,
     found: Ints,
@@ -27,13 +27,10 @@ def search_graphs(
 
     A row of `requests` is a graph's number of nodes, how many sentences to find, and its room for
     links and for steps. Path `i` is `arcs[bounds[i] : bounds[i + 1]]`, counted over all graphs.
-    `arcs` and `bounds` must have room for all that is requested. `most_links` must be enough for
-    `expand` on every graph.
+    `arcs` and `bounds` must have room for all that is requested. `whole_work` must be large enough
+    for `expand` on every graph.
     """
-    # These arrays are large, but the system backs only the part that a search touches.
-    states = np.empty((most_links + 2, MODELS + len(steering[1])), np.int64)
-    links, scratch = np.empty((most_links, 4), np.int64), np.empty(6 * most_links, np.int64)
-    totals, link_totals = np.empty(most_links + 2), np.empty(most_links)
+    states, totals, links, link_totals, scratch = whole_work
     first_node = first_arc = path = bounds[0] = 0
     for graph in range(len(requests)):
         nodes, count, room = requests[graph, 0], requests[graph, 1], requests[graph, 2]

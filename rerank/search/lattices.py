@@ -11,6 +11,7 @@ from arpa_io.support.arrays import Ints, handle_of
 from arpa_io.text.normalizing import join_lines
 from rerank.formats.scores import FIRST_PASS_LM
 from rerank.kernels.lattice_batches import search_graphs
+from rerank.kernels.lattices import MODELS, Work
 from rerank.lists.lattice import FirstPassModel, Lattice
 from rerank.lists.nbest import Hypothesis, NBest
 from rerank.search.guide import Guide
@@ -108,13 +109,23 @@ class _Search:
             arcs.labels,
             self._scores,
             (self._phrases, self._handles, self._weights, self._spans, self._tokens),
-            most_links,
+            _work_arrays(most_links, len(self._handles)),
             taken,
             starts,
             found,
         )
         starts = starts[: found.sum() + 1]
         return Paths(taken[: starts[-1]], starts, found)
+
+
+def _work_arrays(links: int, models: int) -> Work:
+    """These are large, but the system backs only the part that a search touches.
+
+    They are made here because NumPy asks for huge pages, which make a dense search much faster.
+    """
+    states, totals = np.empty((links + 2, MODELS + models), np.int64), np.empty(links + 2)
+    scratch = np.empty(6 * links, np.int64)
+    return states, totals, np.empty((links, 4), np.int64), np.empty(links), scratch
 
 
 def _is_cautious(guide: Guide) -> bool:

@@ -5,6 +5,7 @@ import pickle
 import random
 import re
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from itertools import product
 from multiprocessing import get_context
 
@@ -215,3 +216,16 @@ def test_overlapping_hot_phrases_earn_what_counting_them_gives():
             [Lattice.from_slots(slots, nbest=1)], Guide(1.0, phrase_bonuses=bonuses)
         )
         assert max(total(h.text, h.score) for h in found.hypotheses) == pytest.approx(best)
+
+
+def test_a_lattice_is_searched_alike_alone_and_among_others(models):
+    rng, inputs = random.Random(3), []
+    for _ in range(200):
+        arcs, start, finals = random_arcs(rng)  # Some have no path.
+        lattice = Lattice.from_arcs(arcs, start=start, finals=finals, nbest=rng.randint(1, 9))
+        graph = lattice.graph
+        if rng.random() < 0.8:
+            lattice.graph = replace(graph, times=graph.sources / 10, lm_scores=graph.scores / 2)
+        inputs.append(lattice)
+    search = Reranker(models["words"], hot_words=["the cat"]).pipeline.search
+    assert search(inputs) == [search([lattice])[0] for lattice in inputs]
