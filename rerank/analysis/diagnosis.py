@@ -1,5 +1,6 @@
 """Name what keeps reranking from helping, and what to do about it."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -108,7 +109,7 @@ def check_data(
     if not batch.texts:
         return []
     sampled = np.flatnonzero(batch.sizes)
-    sampled = sampled[:: -(-len(sampled) // _SAMPLE)]
+    sampled = sampled[:: math.ceil(len(sampled) / _SAMPLE)]
     sample = [nbests[index] for index in sampled.tolist()]
     # A search keeps a low-scoring path only if the models like it, so scores would look like costs.
     was_searched = any(isinstance(each, SearchSpace) for each in inputs)
@@ -169,12 +170,12 @@ def _check_vocabulary(
 ) -> Iterator[Finding]:
     texts = [nbest.hypotheses[0].text for nbest in sample]
     if units := _foreign_units(model, join_lines(texts)):
-        cause = f"The hypotheses are in {units}, and {model_label(model)} is not"
+        cause = f"The hypotheses are in {units}, and {_model_label(model)} is not"
         yield Finding("mismatch", cause, "Join them into words before reranking")
         return
     tokens = model.matcher(texts).tokens
     unknown, words = Counter(tokens.unknown_words), len(tokens.kinds) - len(sample)
-    share, label = unknown.total() / max(words, 1), model_label(model)
+    share, label = unknown.total() / max(words, 1), _model_label(model)
     commonest = ", ".join(excerpt(word) for word, _ in unknown.most_common(8))
     cause = f"{share:.0%} of the words are unknown to {label}, most often {commonest}"
     remedy = "Use a model of the hypotheses' language and script, and check its --lm-encoding"
@@ -216,7 +217,10 @@ def _right_and_wrong(
 
 
 def _check_overlap(model: NgramScorer, rivals: list[tuple[str, str]]) -> Iterator[Finding]:
-    """A model holds every n-gram of its training sentences, and few of their near misses."""
+    """Find references in a model's training text, given pairs of a right and a wrong text.
+
+    A model holds every n-gram of its training sentences, and seldom all of a wrong version's.
+    """
     if len(rivals) < ENOUGH_LISTS:
         return
     tokens = model.matcher([text for pair in rivals for text in pair]).tokens
@@ -233,13 +237,13 @@ def _check_overlap(model: NgramScorer, rivals: list[tuple[str, str]]) -> Iterato
     # A large model of low order holds many unseen sentences whole, but then wrong ones as well.
     if right > 0.1 + 4 * wrong or right > max(0.95, wrong + 0.3):
         cause = (
-            f"The references seem to be in the training text of {model_label(model)}: "
+            f"The references seem to be in the training text of {_model_label(model)}: "
             f"it holds every {order}-gram of {right:.0%} of the longer ones"
         )
         remedy = "Train without them, or the gain and the weights will not carry over to new speech"
         yield Finding("seen-references", cause, remedy)
 
 
-def model_label(model: NgramScorer) -> str:
+def _model_label(model: NgramScorer) -> str:
     """Name a model for a person: by its file, or else by its column."""
     return excerpt(model.path.name) if model.path else f"the model {model.name}"

@@ -57,6 +57,8 @@ def command(
         context="recording" if recordings and reranking.lm else None, outputs=[output]
     )
     names = ", ".join(Path(path).name for path in inputs.paths[:3] if path != "-")
+    if len(inputs.paths) > 3:
+        names += " and more"
     write_report(
         reranker,
         lists,
@@ -65,7 +67,7 @@ def command(
         recordings=recordings,
         unit=evaluation.unit,
         normalize=evaluation.normalize,
-        title=title or f"Reranking {names or 'report'}{' and more' * (len(inputs.paths) > 3)}",
+        title=title or f"Reranking {names or 'report'}",
         audio_megabytes=audio_megabytes,
         audio_folders=folders,
     )

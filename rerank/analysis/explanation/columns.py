@@ -16,7 +16,9 @@ Cell: TypeAlias = tuple[str, bool]
 
 def line_up(rows: Sequence[Sequence[T]], keys: Sequence[Sequence[str]]) -> list[list[T | None]]:
     """Pad rows with None, so that items that match the first row's by their keys share a column."""
-    room = max(map(len, keys)) + 1  # The columns set aside for each of the first row's items.
+    # Each of the first row's items ends a block of `room` columns, and what another row inserts
+    # before it starts that block. The columns that no row uses are dropped at the end.
+    room = max(map(len, keys)) + 1
     placed = []
     for row, own in zip(rows, keys, strict=True):
         columns: list[int] = []

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from rich.cells import cell_len
 
 from rerank.analysis.explanation.columns import differences
+from rerank.evaluation.layout import plain
 
 if TYPE_CHECKING:
     from rerank.analysis.explanation.results import Contender, Explanation
-from rerank.evaluation.layout import plain
 
 _WORDS_KEY = "each word's ln P / n-gram length (? if unknown). A rival's is shown if it differs."
 

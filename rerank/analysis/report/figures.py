@@ -21,13 +21,13 @@ def of_weights(
 ) -> dict[str, Any]:
     """Plot the errors over the LM weight, and over that and the word bonus."""
     models = [*(model.name for model in reranker.models), "neural"]
-    now: float | None = features.lm_weight(models)
-    if not now or now < 0:
+    now = features.lm_weight(models) if features.lm_weight(models) > 0 else None
+    if now is None:
         if not reranker.models:
             return {"curve": None, "map": None}
         # The weights leave out the models' plain scores, so show what those would have done.
         said = [utterance.reference for utterance in before.utterances[: len(lists)]]
-        features, now = Features(_plain(reranker).rank_all(lists), said, before.metric), None
+        features = Features(_plain(reranker).rank_all(lists), said, before.metric)
     sweep = features.sweep(models)
     metric, scale = before.metric.name, 100 / max(before.reference_length, 1)
     unanswered, first_pass = unanswered_errors(before, len(lists)), 100 * before.error_rate
@@ -35,18 +35,19 @@ def of_weights(
     curve = plots.lm_weight_curve(
         sweep.lm_weights, rates, first_pass=first_pass, now=now, metric=metric
     )
-    drawn = None
+    weight_map = None
     if sweep.grid.size:
         changes = (sweep.grid + unanswered - before.errors) * scale
         point = None if now is None else (now, features.weights["words"])
-        drawn = plots.weight_map(
+        weight_map = plots.weight_map(
             sweep.lm_weights[-1], sweep.bonuses, changes, now=point, metric=metric
         )
     lowest = sweep.lm_weights[rates.argmin()], rates.min()
-    return {"curve": curve, "map": drawn, "lowest": lowest, "lm_weight": now}
+    return {"curve": curve, "map": weight_map, "lowest": lowest, "lm_weight": now}
 
 
 def _plain(reranker: Reranker) -> Reranker:
+    """Weigh the same models by the usual formula: score, LM weight and word bonus."""
     weights = as_formula({"acoustic": 1.0, "words": 0.0}, reranker.models)
     return reranker.with_settings(
         weights=weights, rank_as_score=True, context=None, recombine=False, mbr=False

@@ -57,7 +57,8 @@ def write_report(
     rankings = reranker.rank_all(inputs, recordings=recordings)
     nbests = [ranking.nbest for ranking in rankings]  # Any lattice has become a list.
     is_tuning_set = was_tuned_on(reranker.settings, nbests)
-    if (reordered := list(map(in_decoders_order, inputs, nbests))) != nbests:
+    reordered = list(map(in_decoders_order, inputs, nbests))
+    if reordered != nbests:  # A list from CTC output has gained its true first pass.
         nbests, rankings = reordered, reranker.rank_all(reordered)
     after = evaluate(
         rankings, references=references, recordings=recordings, unit=unit, normalize=normalize
@@ -111,7 +112,8 @@ def _listed(
 ) -> list[list[str]] | None:
     """Return the table of errors on hot words and on the others, if there are any hot words."""
     usual = reranker.pipeline.setup.hot_words
-    phrases, own = usual.weighted()[0] if usual else [], {n.id: n.hot_words or () for n in lists}
+    phrases = usual.weighted()[0] if usual else []
+    own = {nbest.id: nbest.hot_words or () for nbest in lists}
     if not phrases and not any(own.values()):
         return None
     systems = {"First pass": before, "Reranked": after}

@@ -90,14 +90,15 @@ def oracle_by_depth(rates: Floats, *, reranked: float, metric: str) -> Markup:
 
 @matplotlib.rc_context(_STYLE)
 def winning_ranks(ranks: Sequence[int], changes: Sequence[int]) -> Markup:
-    """Count the winners by rank, from 2, and by their change in errors. Rank 0 was added."""
+    """Count the winners by rank, from 2, and by their change in errors.
+
+    Rank 0 stands for a hypothesis that was not in the decoder's list.
+    """
     axes = _axes("The winner's rank in the decoder's list", "Utterances")
     last = min(max(*ranks, 2), 11)
-    names = [
-        *map(str, range(2, last)),
-        f"{last}{'+' * (max(ranks) > last)}",
-        *["mix"] * (0 in ranks),
-    ]
+    names = [*map(str, range(2, last)), f"{last}+" if max(ranks) > last else str(last)]
+    if 0 in ranks:
+        names.append("new")
     bars = np.where(np.equal(ranks, 0), last + 1, np.minimum(ranks, last))
     below = np.zeros(len(names))
     for sign, label, colour in (

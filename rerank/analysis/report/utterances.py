@@ -17,7 +17,7 @@ from rerank.reranker import Reranker
 
 CHUNK = 200  # Explanations that are packed together.
 DOUBTFUL = 0.7  # A word with a lower confidence is shaded.
-_TOP = 2  # With the decoder's first choice and the most correct, these tell the story.
+_TOP = 2  # The best texts that are shown, besides the decoder's first and the most correct.
 
 
 def pack_rows(
@@ -27,6 +27,7 @@ def pack_rows(
     wording = Wording(after.metric, (utterance.reference for utterance in after.utterances))
 
     def marked(utterance: Utterance) -> list[str] | None:
+        """Return a text's plain and marked runs, or None if it is the same as the reference."""
         if utterance.hypothesis == utterance.reference:
             return None
         if not utterance.errors:
