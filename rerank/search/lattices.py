@@ -99,7 +99,7 @@ class _Search:
         least = _LEAST_LINKS_PER_ARC * arcs.sizes
         rooms = np.maximum(least, links)
         # With no models and no hot words, no node is split, and small arrays are quicker to get.
-        most_links = (rooms if len(self._handles) or len(self._phrases) else least).max()
+        most_links = (rooms if len(self._weights) or len(self._phrases) else least).max()
         taken = np.empty(np.minimum(counts * arcs.nodes, rooms).sum(), np.int64)
         starts, found = np.empty(counts.sum() + 1, np.int64), np.empty_like(counts)
         search_graphs(
@@ -109,7 +109,7 @@ class _Search:
             arcs.labels,
             self._scores,
             (self._phrases, self._handles, self._weights, self._spans, self._tokens),
-            _work_arrays(most_links, len(self._handles)),
+            _work_arrays(most_links, len(self._weights)),
             taken,
             starts,
             found,

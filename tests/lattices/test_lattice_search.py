@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import product
 from multiprocessing import get_context
 
+import numpy as np
 import pytest
 
 import rerank
@@ -229,3 +230,19 @@ def test_a_lattice_is_searched_alike_alone_and_among_others(models):
         inputs.append(lattice)
     search = Reranker(models["words"], hot_words=["the cat"]).pipeline.search
     assert search(inputs) == [search([lattice])[0] for lattice in inputs]
+
+
+def test_the_search_reads_no_memory_before_writing_it(models, monkeypatch):
+    monkeypatch.setattr(lattices, "MOST_LINKS", 2000)
+    search = Reranker(models["words"], lm_weight=1, hot_words=["the cat"]).pipeline.search
+    slots = [{word: -len(word) - i / 7 for i, word in enumerate(WORDS[:5])}] * 8
+    work_arrays, rng = lattices._work_arrays, np.random.default_rng(0)
+
+    def searched_over(values):
+        def filled(*sizes):
+            return tuple(rng.choice(values, a.shape).astype(a.dtype) for a in work_arrays(*sizes))
+
+        monkeypatch.setattr(lattices, "_work_arrays", filled)
+        return search([Lattice.from_slots(slots)] * 2)
+
+    assert searched_over(range(-99, 99)) == searched_over([0])
