@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
@@ -35,6 +35,7 @@ from rerank.scorers.ngram import NgramScorer
 from rerank.scorers.options import (
     changed,
     default_weights,
+    margin_for,
     neural_scorer,
     one_each,
     weights_by_name,
@@ -42,6 +43,9 @@ from rerank.scorers.options import (
 from rerank.scorers.registry import Setup, weights_with_defaults
 from rerank.scorers.settings import Context, Settings
 from rerank.weights_file import load_weights, save_weights
+
+if TYPE_CHECKING:
+    from rerank.scorers.neural.scorer import Dtype
 
 
 class Reranker:
@@ -70,7 +74,9 @@ class Reranker:
         recombine: bool = False,
         respell: bool = False,
         neural_lm: FilePath | None = None,
+        neural_margin: float | None = None,
         neural_cache: FilePath | None = None,
+        neural_dtype: "Dtype | None" = None,
         mbr: bool = False,
         tokenizer: FilePath | Sequence[FilePath | None] | None = None,
         encoding: str | Sequence[str] = "utf-8",
@@ -89,10 +95,10 @@ class Reranker:
         given = weights_by_name(models, lm_weight, word_bonus, weights)
         is_formula = sets_formula(given, models)
         unchosen = unchosen_weights(given, models) if is_formula else frozenset()
-        given = (formula_weights(models) if is_formula else evidence_weights(models)) | given
+        defaults = formula_weights(models) if is_formula else evidence_weights(models)
         setup = Setup(
             Settings(
-                weights=given,
+                weights=defaults | given,
                 mbr=mbr,
                 verbatim=verbatim,
                 rank_as_score=True,
@@ -101,11 +107,12 @@ class Reranker:
                 recombine=recombine,
                 respell=respell,
                 neural_lm=os.fspath(neural_lm) if neural_lm else None,
+                neural_margin=margin_for(neural_margin, given),
                 scorers=tuple(scorers),
             ),
             models,
             dict(scorers) if isinstance(scorers, Mapping) else {},
-            neural_scorer(neural_lm, neural_cache),
+            neural_scorer(neural_lm, neural_cache, neural_dtype),
             None if hot_words is None else HotWords.of(hot_words),
             unchosen,
         )
@@ -121,6 +128,7 @@ class Reranker:
         scorers: Mapping[str, External] | None = None,
         hot_words: HotWordsLike | None = None,
         neural_cache: FilePath | None = None,
+        neural_dtype: "Dtype | None" = None,
     ) -> "Reranker":
         """Open a weights file. `lm` stands in for the models that it names, unchecked."""
         settings, models = load_weights(path, lm)
@@ -133,6 +141,7 @@ class Reranker:
             hot_words=hot_words,
             neural_lm=settings.neural_lm,
             neural_cache=neural_cache,
+            neural_dtype=neural_dtype,
         )
         reranker._configure(settings)
         return reranker
@@ -147,6 +156,7 @@ class Reranker:
         lm_weight: float | Sequence[float] | None = None,
         word_bonus: float | None = None,
         weights: Mapping[str, float] | None = None,
+        neural_margin: float | None = None,
         **changes: Any,
     ) -> "Reranker":
         """Return a reranker with the same models and other options, such as `mbr` or `hot_words`.
@@ -161,6 +171,8 @@ class Reranker:
             changes = {"decoder_scores": "trusted"} | changes
         else:
             unchosen &= self.pipeline.setup.unchosen
+        if neural_margin is not None or (given and self.settings.screening is None):
+            changes["neural_margin"] = margin_for(neural_margin, given)
         before = changed(self.pipeline.setup, weights=kept)
         after = changed(before, weights=kept | given, **changes)
         old, new = default_weights(before), default_weights(after)

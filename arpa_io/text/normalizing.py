@@ -20,6 +20,8 @@ Case: TypeAlias = Literal["lower", "upper"]
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 """The Chinese characters, as the inside of a regular expression's character class."""
+SPACED_WORD = re.compile(rf" ?(?:[{HAN}]|[^ {HAN}]+)")
+"""A word or a Chinese character, with any space before it, so that joining keeps the spacing."""
 KANA = "\u3041-\u309f\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff\uff66-\uff9f"
 """The Japanese syllables, in the same form."""
 UNSPACED = (

@@ -7,11 +7,11 @@ import rerank
 from benchmarks.accuracy import recipe, splits
 from benchmarks.accuracy.defaults import defaults
 from benchmarks.accuracy.hot_words import hot_words
+from benchmarks.accuracy.neural import neural
 from benchmarks.accuracy.prose import prose
-from benchmarks.accuracy.tables import heading, row
+from benchmarks.accuracy.tables import heading, interval, row
 from benchmarks.harness import Bench, bench_options, kenlm_model
 
-NEURAL_LM = "HuggingFaceTB/SmolLM2-135M"
 SETTINGS = {
     "`rerank tune`": {"context": False},
     "with `--recordings`": {},
@@ -27,14 +27,7 @@ def evaluated(picks, lists):
     )
 
 
-def change(result, baseline):
-    gain = result.compare(baseline)
-    return "{:+.2f} ({:+.2f} to {:+.2f})".format(
-        *(100 * x for x in (gain.difference, *gain.interval))
-    )
-
-
-def english(bench, neural):
+def english(bench):
     dev, test = splits.read(bench, splits.DEV), splits.read(bench, splits.TEST)
     first, theirs = rerank.evaluate(test), kenlm_model(bench.model("large"))
     usual = evaluated(recipe.picks(theirs, dev, test), test)
@@ -52,14 +45,11 @@ def english(bench, neural):
         evaluated(recipe.picks(theirs, dev, dev), dev).error_rate,
         "",
         usual.error_rate,
-        change(usual, first),
+        interval(usual.compare(first)),
         "",
     )
     lm, settings = arpa_io.load(bench.binary_model("large")), dict(SETTINGS)
     settings["with `--recordings --recombine --respell`"] = {"recombine": True, "respell": True}
-    if neural:
-        options = {"recombine": True, "neural_lm": NEURAL_LM, "neural_cache": bench.work / "neural"}
-        settings["with `--recordings --recombine --neural-lm`"] = options
     for name, options in settings.items():
         tuning = rerank.tune(dev, lm, **options)
         result = evaluated(tuning.reranker.rank_all(test), test)
@@ -68,40 +58,38 @@ def english(bench, neural):
             tuning.tuned,
             tuning.cross_validated,
             result.error_rate,
-            change(result, first),
-            change(result, usual),
+            interval(result.compare(first)),
+            interval(result.compare(usual)),
         )
     row("oracle", rerank.evaluate(dev).oracle_rate(), "", first.oracle_rate(), "", "")
 
 
-def mandarin(bench, _):
+def mandarin(bench):
     lists, path = splits.read(bench, splits.MANDARIN), splits.mandarin_model(bench)
     first = rerank.evaluate(lists)
     usual = evaluated(recipe.picks(kenlm_model(path), lists, lists, characters=True), lists)
     heading("Mandarin, CER %", "Tuned", "Cross-validated", "Against the first pass")
     row("first pass", first.error_rate, "", "")
-    row("usual recipe", usual.error_rate, "", change(usual, first))
+    row("usual recipe", usual.error_rate, "", interval(usual.compare(first)))
     for name, options in SETTINGS.items():
         tuning = rerank.tune(lists, path, **options)
-        gain = (100 * x for x in (tuning.gain.difference, *tuning.gain.interval))
-        row(
-            name, tuning.tuned, tuning.cross_validated, "{:+.2f} ({:+.2f} to {:+.2f})".format(*gain)
-        )
+        row(name, tuning.tuned, tuning.cross_validated, interval(tuning.gain))
     row("oracle", first.oracle_rate(), "", "")
 
 
-TABLES = {table.__name__: table for table in (english, mandarin, defaults, prose, hot_words)}
+TABLES = {
+    table.__name__: table for table in (english, mandarin, defaults, prose, hot_words, neural)
+}
 
 
 @click.command()
 @click.argument("tables", nargs=-1, type=click.Choice(list(TABLES)))
-@click.option("--neural", is_flag=True, help="Add the neural row: about an hour on two cores.")
 @bench_options
-def main(tables, neural, data, work):
-    """Print some TABLES, or all."""
+def main(tables, data, work):
+    """Print some TABLES, or all. The neural ones take about an hour on two cores."""
     work.mkdir(parents=True, exist_ok=True)
     for name in tables or TABLES:
-        TABLES[name](Bench(data, work), neural)
+        TABLES[name](Bench(data, work))
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ OTHER_KINDS = {
 }
 
 
-def defaults(bench, _):
+def defaults(bench):
     english = [arpa_io.load(bench.binary_model(size)) for size in ("small", "large")]
     every_set(bench, english)
     other_kinds(splits.read(bench, splits.TEST), english)
@@ -32,8 +32,7 @@ def rate(lists, lm, **options):
 
 def every_set(bench, english):
     sets = {name: splits.read(bench, (name,)) for name in (*splits.DEV, *splits.TEST)}
-    sets |= {name: list(rerank.read(bench.data / f"{name}.json.xz")) for name in splits.HYPORADISE}
-    sets["speech/earnings"] = splits.whisper_lists(bench)
+    sets |= splits.other_speech(bench)
     sets["aishell/tune"] = splits.read(bench, splits.MANDARIN)
     own_models = {
         "hyporadise/atis": splits.domain_model(bench, "en-atis"),

@@ -11,7 +11,7 @@ from benchmarks.names.lists import rare_word_lists, unsaid_words, with_own_lists
 from rerank.scorers.sounds import odds
 
 
-def hot_words(bench, _):
+def hot_words(bench):
     lm, test = arpa_io.load(bench.binary_model("large")), splits.read(bench, splits.TEST)
     transducer = list(rerank.read(bench.data / "biasing/test_clean.rnnt.jsonl.xz"))
     theirs = {nbest.id: nbest.hot_words for nbest in transducer}

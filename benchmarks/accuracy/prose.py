@@ -14,7 +14,7 @@ from benchmarks.accuracy import splits
 from benchmarks.accuracy.tables import heading, row
 
 
-def prose(bench, _neural):
+def prose(bench):
     lines = (bench.data / "text" / "en-earnings.txt").read_text(encoding="utf-8").splitlines()
     paragraphs = [" ".join(group) for group in chunked(written(lines), 5)]
     lists = splits.whisper_lists(bench)

@@ -56,6 +56,12 @@ def whisper_lists(bench: Bench) -> list[rerank.NBest]:
     return lists
 
 
+def other_speech(bench: Bench) -> dict[str, list[rerank.NBest]]:
+    """Return the English lists of Whisper and WavLM, by name."""
+    sets = {name: list(rerank.read(bench.data / f"{name}.json.xz")) for name in HYPORADISE}
+    return sets | {"speech/earnings": whisper_lists(bench)}
+
+
 def speaker_folds(lists: list[rerank.NBest]) -> list[list[str]]:
     """Deal the speakers out to two folds."""
     speakers = sorted({nbest.recording for nbest in lists})

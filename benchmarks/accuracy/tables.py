@@ -10,3 +10,9 @@ def heading(*cells):
     print()
     row(*cells)
     print("|---" * len(cells) + "|")
+
+
+def interval(gain):
+    return "{:+.2f} ({:+.2f} to {:+.2f})".format(
+        *(100 * x for x in (gain.difference, *gain.interval))
+    )

@@ -38,8 +38,7 @@ def tuned(bench, large):
 
 
 def defaults(bench, large):
-    sets = {name: list(rerank.read(bench.data / f"{name}.json.xz")) for name in splits.HYPORADISE}
-    sets["speech/earnings"] = splits.whisper_lists(bench)
+    sets = splits.other_speech(bench)
     sets["aishell/tune"] = splits.read(bench, splits.MANDARIN)
     heading("AUC, NCE", "Right %", "Mean confidence %", "No model", "With a model", "Calibrated")
     for name, lists in sets.items():

@@ -13,6 +13,7 @@ from rerank.cli.output import refuse_overwriting
 
 if TYPE_CHECKING:
     from rerank.reranker import Reranker
+    from rerank.scorers.neural.scorer import Dtype
     from rerank.scorers.settings import Context
 
 _Command = Callable[..., Any]
@@ -50,6 +51,17 @@ _EVIDENCE = [
     ),
     click.option(
         "--neural-lm", metavar="NAME", help="A Hugging Face causal model, by name or folder."
+    ),
+    click.option(
+        "--neural-margin",
+        type=click.FloatRange(min=0),
+        metavar="GAP",
+        help="The neural model reads hypotheses this close to the best; inf for all. [default: 3]",
+    ),
+    click.option(
+        "--neural-dtype",
+        type=click.Choice(["float32", "bfloat16", "int8"]),
+        help="The neural model's precision. By default, the fastest.",
     ),
     click.option(
         "--neural-cache", metavar="FOLDER", help="Where the neural model's scores are kept."
@@ -118,6 +130,8 @@ class RerankerOptions:
     recombine: bool
     respell: bool
     neural_lm: str | None
+    neural_margin: float | None
+    neural_dtype: "Dtype | None"
     neural_cache: str | None
     scorer: Sequence[str]
     mbr: bool
@@ -174,6 +188,8 @@ class RerankerOptions:
                 recombine=self.recombine,
                 respell=self.respell,
                 neural_lm=self.neural_lm,
+                neural_margin=self.neural_margin,
+                neural_dtype=self.neural_dtype,
                 neural_cache=self.neural_cache,
                 mbr=self.mbr,
                 tokenizer=self.tokenizer or None,
@@ -187,11 +203,17 @@ class RerankerOptions:
                     f"{option} cannot go with --weights, since that file decides it."
                 )
         loaded = Reranker.load(
-            self.weights, lm=self.lm or None, hot_words=hot_words, neural_cache=self.neural_cache
+            self.weights,
+            lm=self.lm or None,
+            hot_words=hot_words,
+            neural_cache=self.neural_cache,
+            neural_dtype=self.neural_dtype,
         )
         for output in outputs:  # `files` cannot tell which models a piped weights file names.
             refuse_overwriting(output, [model.path for model in loaded.models])
-        return loaded.replace(weights=by_name, mbr=self.mbr or loaded.settings.mbr)
+        return loaded.replace(
+            weights=by_name, neural_margin=self.neural_margin, mbr=self.mbr or loaded.settings.mbr
+        )
 
 
 def reranker_options(*, weights: bool = True) -> Callable[[_Command], _Command]:

@@ -25,6 +25,7 @@ class _Plan(NamedTuple):
     """The scorers that have to run. An expander also gives columns, so it is in `first` too."""
 
     first: list[Scorer]
+    on_shortlist: list[Scorer]
     expanders: list[Scorer]
     in_context: list[Scorer]
     last: list[Scorer]
@@ -48,6 +49,7 @@ class Pipeline:
         needed = [s for s in self.scorers if s.is_needed(self.setup.settings.weights)]
         return _Plan(
             [scorer for scorer in needed if scorer.stage in (Stage.LIST, Stage.EXPAND)],
+            [scorer for scorer in needed if scorer.stage is Stage.SHORTLIST],
             [scorer for scorer in needed if scorer.stage is Stage.EXPAND],
             [scorer for scorer in needed if scorer.stage is Stage.CONTEXT],
             [scorer for scorer in needed if scorer.stage is Stage.LAST],
@@ -82,7 +84,7 @@ class Pipeline:
         if batch.needs_search:
             batch = expanded = Batch(self.search(batch.lists, hot_words), batch.history)
         job = Job(batch, self.setup.hot_words if hot_words is None else hot_words, memory, {})
-        columns = _run(plan.first, job)
+        columns = self._score_alone(job)
         for expander in plan.expanders:
             if not expander.can_expand(job):
                 continue
@@ -90,7 +92,7 @@ class Pipeline:
             if (longer := expander.expand(job)) is not None:
                 expanded, job = longer, Job(longer, job.hot_words, memory, job.notes)
                 if (sources := expander.sources(job)) is None:
-                    columns = _run(plan.first, job)
+                    columns = self._score_alone(job)
                 else:
                     columns = {name: kept[sources] for name, kept in columns.items()}
                     columns |= expander(job)
@@ -185,6 +187,13 @@ class Pipeline:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Pipeline, (self.setup,)
+
+    def _score_alone(self, job: Job) -> Columns:
+        columns = _run(self._plan.first, job)
+        if self._plan.on_shortlist:
+            self._weigh_so_far(job, columns)
+            columns |= _run(self._plan.on_shortlist, job)
+        return columns
 
     def _weights(self, columns: Columns) -> dict[str, float]:
         weights = self.setup.settings.weights

@@ -14,11 +14,15 @@ from rerank.search.guide import Guide
 Columns: TypeAlias = dict[str, Floats]
 Weights: TypeAlias = Mapping[str, float]
 
+ESTIMATED = "estimated"
+"""The column that marks the hypotheses left off a shortlist. Tuning learns nothing from those."""
+
 
 class Stage(Enum):
-    """When a scorer runs. The two middle stages see the totals of the first."""
+    """When a scorer runs. The middle stages see the totals of those before them."""
 
     LIST = auto()  # It scores each list alone.
+    SHORTLIST = auto()  # It is costly, so it scores only the hypotheses that are still in doubt.
     EXPAND = auto()  # It adds hypotheses to the lists, which are then scored again.
     CONTEXT = auto()  # It sees a recording's lists together.
     LAST = auto()  # It sees all the other columns.

@@ -1,19 +1,24 @@
 """Turn a reranker's options into weights and a `Setup`."""
 
+import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
 from arpa_io.errors import InputError, reject_bare_string
 from arpa_io.support.files import FilePath
-from rerank.scorers.base import Scorer
 from rerank.scorers.hot_words import HotWords
 from rerank.scorers.length import WORDS
 from rerank.scorers.model_files import Models, rematched
 from rerank.scorers.ngram import NgramScorer
 from rerank.scorers.registry import Setup, scorers_of
+
+if TYPE_CHECKING:
+    from rerank.scorers.neural.scorer import Dtype, NeuralScorer
+
+_NEURAL_MARGIN = 3.0
 
 
 def weights_by_name(
@@ -53,9 +58,9 @@ def changed(setup: Setup, **changes: Any) -> Setup:
             setup = setup._replace(externals=dict(scorers))
     if "neural_lm" in changes:
         name = changes["neural_lm"] = changes["neural_lm"] and os.fspath(changes["neural_lm"])
-        cache = changes.pop("neural_cache", None)
-        if cache or name != setup.settings.neural_lm:
-            setup = setup._replace(neural=neural_scorer(name, cache))
+        cache, dtype = changes.pop("neural_cache", None), changes.pop("neural_dtype", None)
+        if cache or dtype or name != setup.settings.neural_lm:
+            setup = setup._replace(neural=neural_scorer(name, cache, dtype))
     settings = structs.replace(setup.settings, **changes)
     if settings.verbatim != setup.settings.verbatim:
         models = Models(rematched(model, verbatim=settings.verbatim) for model in setup.models)
@@ -74,10 +79,22 @@ def one_each(given: Any, models: int, name: str, *, share: bool = True) -> list[
     return values
 
 
-def neural_scorer(name: FilePath | None, cache: FilePath | None) -> Scorer | None:
+def margin_for(margin: float | None, weights: Mapping[str, float]) -> float | None:
+    """Return the neural margin to go with the weights that a user gave. None is no shortlist.
+
+    Weights that were set by hand may make sense only beside the model, so they screen nothing.
+    """
+    if margin is None:
+        return None if weights else _NEURAL_MARGIN
+    return None if margin == math.inf else float(margin)
+
+
+def neural_scorer(
+    name: FilePath | None, cache: FilePath | None, dtype: "Dtype | None"
+) -> "NeuralScorer | None":
     """Load the neural model, if one is named."""
     if not name:
         return None
     from rerank.scorers.neural import NeuralScorer
 
-    return NeuralScorer(name, cache=cache)
+    return NeuralScorer(name, cache=cache, dtype=dtype)

@@ -5,7 +5,6 @@ all of them. Each hypothesis is a set of edits to the best one. Least squares sh
 among its edits, and the most promising new sets of edits join the list, to be scored in full.
 """
 
-import re
 from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -13,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arpa_io.support.arrays import Floats
-from arpa_io.text.normalizing import HAN
+from arpa_io.text.normalizing import SPACED_WORD
 from rerank.lists.batch import Batch
 from rerank.lists.nbest import Hypothesis
 from rerank.scorers.base import (
@@ -34,7 +33,6 @@ _SOURCES = 30  # The best hypotheses of a list give the edits.
 _BEAM = 40
 _ADDED = 5  # At most, for each list.
 _MARGIN = 1.5  # How far below the best a new hypothesis may be expected, in ln posterior.
-_TOKEN = rf" ?(?:[{HAN}]|[^ {HAN}]+)"  # With its space, so that the decoder's spacing is kept.
 
 
 class _Edit(NamedTuple):
@@ -86,7 +84,7 @@ def _new_hypotheses(hypotheses: list[Hypothesis], totals: Floats) -> list[Hypoth
             places.setdefault(" ".join(hypotheses[place].text.split()), place)
     if len(places) < 3:
         return []
-    base, *others = (re.findall(_TOKEN, f" {text}") for text in list(places)[:_SOURCES])
+    base, *others = (SPACED_WORD.findall(f" {text}") for text in list(places)[:_SOURCES])
     used = list(places.values())[:_SOURCES]
     edit_sets = [_edits(base, other) for other in others]
     edits = sorted(set().union(*edit_sets))

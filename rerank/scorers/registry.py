@@ -1,7 +1,7 @@
 """The table of scorers."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from arpa_io.errors import InputError
 from rerank.scorers.base import Scorer
@@ -17,6 +17,9 @@ from rerank.scorers.respelling import Respeller
 from rerank.scorers.restraint import Restraint
 from rerank.scorers.settings import Settings
 
+if TYPE_CHECKING:
+    from rerank.scorers.neural import NeuralScorer
+
 
 class Setup(NamedTuple):
     """All that scorers are made from: the settings, and what has been loaded or passed in."""
@@ -24,7 +27,7 @@ class Setup(NamedTuple):
     settings: Settings
     models: Sequence[NgramScorer]
     externals: Mapping[str, External]
-    neural: Scorer | None
+    neural: "NeuralScorer | None"
     hot_words: HotWords | None
     unchosen: frozenset[str] = frozenset()  # The LM weights that CTC output may replace.
 
@@ -34,7 +37,7 @@ SCORERS: list[Callable[[Setup], Iterable[Scorer]]] = [
     lambda setup: [DecoderScorer(setup.settings)],
     lambda setup: setup.models,
     lambda setup: [LengthScorer(setup.settings, setup.models)],
-    lambda setup: [setup.neural] if setup.neural else [],
+    lambda setup: [_neural(setup.neural, setup.settings)] if setup.neural else [],
     lambda setup: [ContextScorer(setup.settings, setup.models)],
     lambda setup: [ExternalScorer(n, setup.externals.get(n)) for n in setup.settings.scorers],
     lambda setup: [Recombiner(setup.settings)],
@@ -43,6 +46,13 @@ SCORERS: list[Callable[[Setup], Iterable[Scorer]]] = [
     lambda setup: [Respeller(setup.settings, setup.models)],
     lambda setup: [Restraint(setup.settings, setup.models)],
 ]
+
+
+def _neural(scorer: "NeuralScorer", settings: Settings) -> Scorer:
+    from rerank.scorers.neural.shortlist import ShortlistScorer
+
+    margin = settings.neural_margin
+    return scorer if margin is None else ShortlistScorer(scorer, margin, settings)
 
 
 def scorers_of(setup: Setup) -> list[Scorer]:

@@ -196,7 +196,7 @@ class TestWeightsFile:
     @pytest.mark.parametrize(
         ("change", "message"),
         [
-            ({"version": 3}, "Upgrade"),
+            ({"version": 4}, "Upgrade"),
             ({"weights": {"lm": "a"}}, "weights"),
             ({"wieghts": 1}, "wieghts"),
             ({"posterior_scale": 0}, "positive"),

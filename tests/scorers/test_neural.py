@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import shutil
 import subprocess
@@ -10,10 +11,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import rerank
 from arpa_io.errors import InputError, Notice
 from rerank.lists.batch import Batch
 from rerank.lists.nbest import Hypothesis, NBest
 from rerank.scorers.neural import NeuralScorer
+from rerank.scorers.neural.scorer import MEASURED
 from rerank.scorers.neural.sentences import CONTEXT_WORDS, Sentence, natural_texts, sentences
 from rerank.scorers.neural.trees import TREE_ARCHITECTURES, Passage, passages, trees
 
@@ -30,7 +33,7 @@ def contexts(*lists, history=None):
 
 
 def matrix(scorer, *lists):
-    return np.column_stack([*scorer(Batch(lists)).values()])
+    return np.column_stack([*map(scorer(Batch(lists)).get, MEASURED)])
 
 
 @pytest.fixture(scope="module")
@@ -225,6 +228,71 @@ def test_each_architecture_gives_the_plain_scores(tiny, judge, architecture, cha
     columns = judge(folder)
     found = matrix(NeuralScorer(folder, dtype="float32"), nbest(*TEXTS))
     np.testing.assert_allclose(found, [columns("", t.capitalize()) for t in TEXTS], atol=1e-3)
+
+
+@pytest.fixture(scope="module")
+def int8(transformers):
+    import torch
+
+    from rerank.scorers.neural import int8
+
+    if not int8.is_available(torch.device("cpu")):
+        pytest.skip("this processor has no AVX2")
+    return int8
+
+
+@pytest.mark.parametrize("architecture", sorted(TREE_ARCHITECTURES))
+def test_each_architecture_gives_nearly_the_same_scores_in_int8(tiny, int8, architecture):
+    folder, lists = tiny(architecture), nbest(*TEXTS)
+    exact, rounded = (
+        matrix(NeuralScorer(folder, device="cpu", dtype=t), lists) for t in ("float32", "int8")
+    )
+    # Large random weights in so few channels magnify rounding, far more than a trained model's.
+    np.testing.assert_allclose(rounded[:, 0], exact[:, 0], rtol=0.05)
+    assert not np.array_equal(rounded, exact)
+
+
+def test_a_real_model_keeps_its_preferences_in_int8(distilgpt2, int8):
+    texts = ["I WANT TO GO HOME", "I WANT TWO GO HOME", "EYE WANT TO GO HOME", "I WENT TO GO HOME"]
+    exact, rounded = (
+        matrix(NeuralScorer(distilgpt2, device="cpu", dtype=t), nbest(*texts))[:, 0]
+        for t in ("float32", "int8")
+    )
+    np.testing.assert_allclose(rounded - rounded[0], exact - exact[0], atol=0.7)
+
+
+def test_int8_sums_do_not_overflow_on_a_processor_without_vnni(int8):
+    # Rotated, a row with one channel set has the largest value in every channel.
+    code = """if True:
+        import torch
+        from rerank.scorers.neural.int8 import Int8Linear
+        rows = torch.eye(32)
+        assert torch.allclose(Int8Linear(rows, None, torch.zeros(32))(rows), rows, atol=1e-4)
+    """
+    limited = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    assert subprocess.run([sys.executable, "-c", code], env=limited).returncode == 0
+
+
+def test_other_architectures_are_not_run_in_int8(tiny, monkeypatch):
+    import torch
+
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    folder = tiny("mamba")
+    usual, exact = (NeuralScorer(folder, device="cpu", dtype=t) for t in (None, "float32"))
+    np.testing.assert_array_equal(matrix(usual, nbest("A")), matrix(exact, nbest("A")))
+    with pytest.raises(InputError, match="cannot run in int8"):
+        matrix(NeuralScorer(folder, dtype="int8"), nbest("A"))
+
+
+def test_the_command_takes_a_margin_and_a_precision(cli, folder, fixtures):
+    lists = fixtures / "en.nbest.jsonl"
+    options = "--neural-lm", folder, "--neural-dtype", "float32", "--neural-margin", "inf"
+    printed = cli("pick", lists, *options, "--to", "jsonl").stdout.splitlines()
+    reranker = rerank.Reranker(neural_lm=folder, neural_dtype="float32", neural_margin=np.inf)
+    assert [json.loads(line)["hypotheses"][0]["total"] for line in printed] == [
+        pytest.approx(ranking.best.total, abs=1e-3)
+        for ranking in reranker.rank_all(rerank.read(lists))
+    ]
 
 
 def test_a_text_longer_than_the_window_is_scored_to_its_end(tiny, judge):

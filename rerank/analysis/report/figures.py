@@ -20,7 +20,7 @@ def of_weights(
     reranker: Reranker, lists: list[NBest], features: Features, before: Evaluation
 ) -> dict[str, Any]:
     """Plot the errors over the LM weight, and over that and the word bonus."""
-    models = [*(model.name for model in reranker.models), "neural"]
+    models = [*([model.name for model in reranker.models] or ["neural.evidence"]), "neural"]
     now = features.lm_weight(models) if features.lm_weight(models) > 0 else None
     if now is None:
         if not reranker.models:

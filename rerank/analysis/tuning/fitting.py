@@ -10,7 +10,7 @@ from rerank.analysis.tuning.expected_error import fit_posterior_scale, minimize_
 from rerank.analysis.tuning.line_search import minimize_errors
 from rerank.analysis.tuning.problem import Problem
 from rerank.ranking.results import Scored
-from rerank.scorers.base import Columns, Prior, Scorer, Weights
+from rerank.scorers.base import ESTIMATED, Columns, Prior, Scorer, Weights
 
 Method: TypeAlias = Literal["expected-error", "line-search"]
 
@@ -36,6 +36,8 @@ class Fit:
         self._priors, self._method, self._owners = priors, method, scored.batch.owners
         matrix = scored.matrix[[scored.names.index(name) for name in priors]]
         self._ruled_out = np.isinf(matrix).any(axis=0)
+        if ESTIMATED in scored.names:
+            self._ruled_out |= scored.matrix[scored.names.index(ESTIMATED)] > 0
         matrix = np.where(self._ruled_out, 0, matrix)
         self._basis = _basis(dict(zip(priors, matrix, strict=True)), scorers)
         if centre:  # The decoder's score carries these along, and the rest are changes to them.

@@ -199,14 +199,16 @@ def _fit_stages(
     template, pairing, _, context, method = task
     settings = template.settings
     template = template.with_settings(
-        weights={}, context=context, mbr=False, decoder_scores="trusted"
+        weights={}, screening=None, context=context, mbr=False, decoder_scores="trusted"
     )
     first: dict[str, Prior | None] = {}
+    costly: dict[str, Prior | None] = {}
     later: dict[str, Prior | None] = {}
     for scorer in template.pipeline.scorers:
-        (first if scorer.stage is Stage.LIST else later).update(scorer.priors(batch))
+        priors = {Stage.LIST: first, Stage.SHORTLIST: costly}.get(scorer.stage, later)
+        priors.update(scorer.priors(batch))
     # A scorer of the user's own may give more columns than it declares.
-    first |= {name: SECONDARY for name in settings.weights if name not in first | later}
+    first |= {name: SECONDARY for name in settings.weights if name not in first | costly | later}
     is_ctc = first["acoustic"] and all(map(is_acoustic_only, batch.utterances))
     centre = ctc_weights(template.models) if is_ctc else {}
 
@@ -223,9 +225,14 @@ def _fit_stages(
     is_unscored = bool(batch.hypotheses.unscored().any())
     alone = template.with_settings(rank_as_score=is_unscored, context=None, recombine=False)
     reranker, scored, fit, counted = fit_with(alone, first)
+    if costly:
+        scale = reranker.settings.posterior_scale
+        screening = {name: scale * weight for name, weight in reranker.weights.items()}
+        screened = reranker.with_settings(screening=screening)
+        reranker, scored, fit, counted = fit_with(screened, first | costly)
     if any(later.values()):
         whole = reranker.with_settings(context=context, recombine=settings.recombine)
-        reranker, scored, fit, counted = fit_with(whole, first | later)
+        reranker, scored, fit, counted = fit_with(whole, first | costly | later)
     return reranker.with_settings(mbr=settings.mbr), scored, fit, counted
 
 

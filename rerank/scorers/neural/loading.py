@@ -14,7 +14,9 @@ from transformers.utils.hub import cached_file
 
 from arpa_io.errors import InputError
 from rerank.devices import choose_device
+from rerank.scorers.neural import int8
 from rerank.scorers.neural.model import CausalModel
+from rerank.scorers.neural.trees import TREE_ARCHITECTURES
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 _INDEX = "model.safetensors.index.json"
@@ -24,17 +26,22 @@ _REMEDY = (
 )
 
 
-def load(name: str, device: str | None, dtype: str | None) -> CausalModel:
-    """Load a model onto `device`; by default a GPU, if there is one."""
+def load(name: str, device: str | None, dtype: str | None) -> tuple[CausalModel, str]:
+    """Load a model, by default onto a GPU and in the fastest type. Also returns that type."""
     place = choose_device(device)
     try:
         with _quiet_transformers():
-            network, tokenizer = _read(name, dtype or _fastest_dtype(place))
+            dtype = _choose_dtype(dtype, place, _read_config(name).model_type)
+            network, tokenizer = _read(name, "float32" if dtype == "int8" else dtype)
             _check(network.to(place), tokenizer)
+    except InputError:
+        raise
     except Exception as error:  # Damaged files raise many kinds, and bare Exception too.
         reason = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
         raise InputError(f"cannot load the neural model {name!r} ({reason})", _REMEDY) from error
-    return CausalModel(network, tokenizer)
+    if dtype == "int8":
+        int8.quantize(network, tokenizer.encode(int8.SAMPLE_TEXT))
+    return CausalModel(network, tokenizer), dtype
 
 
 def revision(name: str) -> str:
@@ -47,7 +54,7 @@ def revision(name: str) -> str:
     return repr([(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files])
 
 
-def _read(name: str, dtype: str) -> tuple[Any, Any]:
+def _read_config(name: str) -> Any:
     if not (Path(name).is_dir() or _HUB_NAME.fullmatch(name)):
         raise ValueError("there is no such folder")
     config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
@@ -55,6 +62,10 @@ def _read(name: str, dtype: str) -> tuple[Any, Any]:
         raise ValueError("it is an encoder-decoder model")
     if not all(file.endswith(".safetensors") for file in _named_weights(name, config)):
         raise ValueError("its weights are not all safetensors")
+    return config
+
+
+def _read(name: str, dtype: str) -> tuple[Any, Any]:
     causal: Any = transformers.AutoModelForCausalLM
     network, report = causal.from_pretrained(
         name,
@@ -94,13 +105,18 @@ def _quiet_transformers() -> Iterator[None]:
             logging.enable_progress_bar()
 
 
-def _fastest_dtype(device: torch.device) -> str:
-    """Return bfloat16 where the hardware has it. Emulated, it is many times slower."""
+def _choose_dtype(wanted: str | None, device: torch.device, architecture: str) -> str:
+    """Prefer bfloat16 where the hardware has it. Emulated, it is many times slower."""
+    # Other architectures may reach into a layer for its weights, so theirs cannot be replaced.
+    has_int8 = int8.is_available(device) and architecture in TREE_ARCHITECTURES
+    if wanted == "int8" and not has_int8:
+        problem = f"a {architecture} model cannot run in int8 on this {device.type}"
+        raise InputError(problem, "Give float32, or no type")
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return "bfloat16" if native else "float32"
+    return wanted or ("bfloat16" if native else "int8" if has_int8 else "float32")
 
 
 @torch.inference_mode()

@@ -2,10 +2,11 @@
 
 import os
 import threading
-from collections.abc import Sequence
+from collections import OrderedDict
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -14,27 +15,36 @@ from arpa_io.support.arrays import Floats
 from arpa_io.support.files import FilePath
 from arpa_io.support.progress import progress
 from rerank.lists.batch import Batch
-from rerank.scorers.base import MAIN, Column, Columns, Job, Scorer
+from rerank.scorers.base import MAIN, Column, Columns, Scorer, Weights
 from rerank.scorers.neural.cache import ScoreCache
 from rerank.scorers.neural.sentences import Sentence, sentences
 
 if TYPE_CHECKING:
     from rerank.scorers.neural.model import CausalModel
 
+Dtype: TypeAlias = Literal["float32", "bfloat16", "int8"]
+
+MEASURED = "neural", "neural.end", "neural.pauses", "neural.tokens"
+"""The columns that the model gives, in the order of a sentence's scores."""
+
+_EVIDENCE, _EVIDENCE_WEIGHT = "neural.evidence", 0.15
+_TOKEN_BONUS = 4.0  # About what a token costs, so that leaving out a word gains nothing.
 _LISTS_AT_ONCE = 64  # The most that an interrupted run loses.
+_RECENT_SENTENCES = 200_000  # Tuning and expansion come back to sentences that were just scored.
 
 
 class NeuralScorer(Scorer):
     """Scores hypotheses with a causal language model, given by its hub name or its folder.
 
-    The model loads on first use. By default it runs on a GPU if there is one, and in bfloat16
-    if the hardware has that. With `cache`, scores are kept in that folder and reused.
+    The model loads on first use. By default it runs on a GPU if there is one, in the `dtype` that
+    is fastest there. With `cache`, scores are kept in that folder and reused.
     docs/neural.md defines the columns.
     """
 
     columns = (
-        Column("neural", 0.5, MAIN),
-        *(Column(f"neural.{part}", 0.0) for part in ("end", "pauses", "tokens")),
+        Column("neural", 0.0, MAIN),
+        *(Column(name, 0.0) for name in MEASURED[1:]),
+        Column(_EVIDENCE, prior=None),
     )
     needs_earlier_lists = True
 
@@ -44,45 +54,56 @@ class NeuralScorer(Scorer):
         *,
         cache: FilePath | None = None,
         device: str | None = None,
-        dtype: Literal["float32", "bfloat16"] | None = None,
+        dtype: Dtype | None = None,
     ) -> None:
-        if dtype not in (None, "float32", "bfloat16"):
-            raise ValueError(f"dtype must be 'float32' or 'bfloat16', got {dtype!r}")
-        self._name, self._folder = os.fspath(model), cache
-        self._device, self._dtype = device, dtype
+        if dtype not in (None, *get_args(Dtype)):
+            raise ValueError(f"dtype must be one of {', '.join(get_args(Dtype))}; got {dtype!r}")
+        self.name, self.cache, self.device, self.dtype = os.fspath(model), cache, device, dtype
         self._model: CausalModel | None = None
-        self._cache: ScoreCache | None = None
+        self._kept: ScoreCache | None = None
+        self._recent: OrderedDict[Sentence, Floats] = OrderedDict()
         self._lock = threading.Lock()  # One pass already uses every core.
 
+    def default_weights(self, given: Weights) -> dict[str, float]:
+        evidence = {} if given.get("neural") else {_EVIDENCE: _EVIDENCE_WEIGHT}
+        return super().default_weights(given) | evidence
+
     def __call__(self, batch: Batch) -> Columns:
-        lists = [listed for listed in sentences(batch) if listed]
-        # After an expansion, only the new hypotheses need the model.
-        notes = batch.notes if isinstance(batch, Job) else {}
-        scores: dict[Sentence, Floats] = notes.setdefault(self, {})
-        with progress("Scoring with the neural model", len(lists)) as report:
-            for start in range(0, len(lists), _LISTS_AT_ONCE):
-                some = chain.from_iterable(lists[start : start + _LISTS_AT_ONCE])
-                with self._lock:
-                    scores |= self._scores([s for s in dict.fromkeys(some) if s not in scores])
-                report(start + _LISTS_AT_ONCE)
+        lists = list(sentences(batch))
+        scores = self.scores(lists)
         rows = [scores[sentence] for sentence in chain.from_iterable(lists)]
-        matrix = np.reshape(rows, (-1, len(self.columns))).T.copy()
-        return {column.name: values for column, values in zip(self.columns, matrix, strict=True)}
+        return as_columns(np.reshape(rows, (-1, len(MEASURED))))
+
+    def scores(self, lists: Iterable[Sequence[Sentence]]) -> dict[Sentence, Floats]:
+        """Return each sentence's `MEASURED` values. The sentences of a list share a pass."""
+        wanted, scores = list(filter(None, lists)), dict[Sentence, Floats]()
+        with progress("Scoring with the neural model", len(wanted)) as report:
+            for start in range(0, len(wanted), _LISTS_AT_ONCE):
+                distinct = dict.fromkeys(chain(*wanted[start : start + _LISTS_AT_ONCE]))
+                with self._lock:
+                    self._recent |= self._fetch([s for s in distinct if s not in self._recent])
+                    scores |= {sentence: self._recent[sentence] for sentence in distinct}
+                    while len(self._recent) > _RECENT_SENTENCES:
+                        self._recent.popitem(last=False)
+                report(start + _LISTS_AT_ONCE)
+        return scores
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_model": None, "_cache": None, "_lock": None}
+        unloaded = dict.fromkeys(["_model", "_kept", "_recent", "_lock"])
+        return self.__dict__ | unloaded
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state, _lock=threading.Lock())
+        self.__dict__.update(state, _recent=OrderedDict(), _lock=threading.Lock())
 
-    def _scores(self, distinct: Sequence[Sentence]) -> dict[Sentence, Floats]:
+    def _fetch(self, distinct: Sequence[Sentence]) -> dict[Sentence, Floats]:
+        """Return the scores from the cache, or else from the model."""
         model = self._model or self._load()
-        kept = self._cache.read(distinct) if self._cache else {}
+        kept = self._kept.read(distinct) if self._kept else {}
         if not (missing := [sentence for sentence in distinct if sentence not in kept]):
             return kept
         new = dict(zip(missing, model.score(missing), strict=True))
-        if self._cache:
-            self._cache.write(new)
+        if self._kept:
+            self._kept.write(new)
         return kept | new
 
     def _load(self) -> "CausalModel":
@@ -90,8 +111,13 @@ class NeuralScorer(Scorer):
             require(module, package="torch transformers")
         from rerank.scorers.neural.loading import load, revision
 
-        self._model = model = load(self._name, self._device, self._dtype)
-        if self._folder is not None:
-            identity = f"{revision(self._name)} {model.network.dtype}"
-            self._cache = ScoreCache(Path(self._folder), identity)
-        return model
+        self._model, dtype = load(self.name, self.device, self.dtype)
+        if self.cache is not None:
+            self._kept = ScoreCache(Path(self.cache), f"{revision(self.name)} torch.{dtype}")
+        return self._model
+
+
+def as_columns(rows: Floats) -> Columns:
+    """Return the scorer's columns, given a row of `MEASURED` values for each hypothesis."""
+    columns = dict(zip(MEASURED, rows.T.copy(), strict=True))
+    return columns | {_EVIDENCE: columns["neural"] + _TOKEN_BONUS * columns["neural.tokens"]}

@@ -1,6 +1,6 @@
 """Token sequences, cut to fit a model's window and merged where they start alike."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -79,7 +79,7 @@ def trees(passages: Iterable[Passage], *, branch: bool) -> Iterator[Tree]:
         yield tree
 
 
-def shared_length(one: list[int], other: list[int]) -> int:
+def shared_length(one: Sequence[object], other: Sequence[object]) -> int:
     """Count the tokens with which both sequences begin."""
     differences = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     return next(differences, min(len(one), len(other)))
