@@ -1,5 +1,6 @@
 """Turn a guide's models and hot words into the tries that steer a CTC search."""
 
+import math
 from functools import lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -26,6 +27,9 @@ from rerank.search.phrases import Phrases
 from rerank.search.tries import Trie, code_points, in_one_form
 
 _MAY_BEGIN_WORD = "\0"  # In a spelling, it goes before each character that may begin a new word.
+# Chosen on earnings calls: the LM weight that a hot word's full bonus suits, and in natural logs,
+# what the word pays for each unit of weight above that.
+_USUAL_STRENGTH, _DISPLACED_CHARGE = 0.5, 24.0
 
 _Arrays = list[NDArray[Any]]
 
@@ -43,7 +47,7 @@ class Steering:
             bonuses = np.array([guide.word_bonus, guide.character_bonus]) * unit * is_counted
             self._arrays.append(_lexicon_of(matcher).arrays(labels, weights * unit, bonuses))
         if unit and guide.phrase_bonuses:
-            phrases = Phrases({text: bonus * unit for text, bonus in guide.phrase_bonuses.items()})
+            phrases = Phrases(_phrase_bonuses(guide, unit))
             self._arrays.append(phrases.arrays(*_phrase_spellings(labels)))
         self._handles = list(map(handle_of, self._arrays))
         self.handle, self.models = handle_of(self._handles), len(self._models)
@@ -51,6 +55,20 @@ class Steering:
         # The models' weights in all. Hot words can overrule the decoder about as one model does.
         self.strength = unit * sum(abs(model.weights[0]) for model in self._models)
         self.strength += self.cursors - self.models
+
+
+def _phrase_bonuses(guide: Guide, unit: float) -> dict[str, float]:
+    """Return each hot word's bonus, less a price for the words that it displaces.
+
+    The bonus pays back all that the models charge, and CTC output can spell anything. So with no
+    price, strong models or a long list would put a hot word wherever the speech is unclear.
+    """
+    strength = unit * sum(max(weights[:2].sum(), 0) for _, weights in guide.models)
+    favoured = sum(bonus > 0 for bonus in guide.phrase_bonuses.values())
+    price = strength * math.log(favoured or 1)
+    price += max(strength - _USUAL_STRENGTH, 0) * _DISPLACED_CHARGE
+    bonuses = {text: bonus * unit for text, bonus in guide.phrase_bonuses.items()}
+    return {text: bonus - min(max(bonus, 0), price) for text, bonus in bonuses.items()}
 
 
 class _Lexicon:

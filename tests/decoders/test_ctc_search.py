@@ -329,3 +329,11 @@ def test_tuning_keeps_the_decoders_answer_where_the_model_misleads(files):
     tuning = rerank.tune(inputs, files / "lm.arpa", references=own)
     assert not tuning.helps
     assert [ranking.text for ranking in tuning.reranker.rank_all(inputs)] == own
+
+
+def test_strong_models_put_no_hot_word_where_it_was_not_said(model):
+    reranker = rerank.Reranker(model, lm_weight=1.5, word_bonus=2, hot_words=["Ann", "Lee", "IBM"])
+    search = CTCSearch(LETTERS, reranker)
+    assert "ANN" not in reranker.best(search.decode(spoken(LETTERS, "THE|DOG|AND", doubt=-5))).text
+    said = spoken(LETTERS, [*"THE|CAT|SAT|ON|I", {"P": 0, "B": -1}, "M"])
+    assert reranker.best(search.decode(said)).text == "THE CAT SAT ON IBM"
