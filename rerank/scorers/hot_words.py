@@ -72,7 +72,7 @@ class HotWords:
 
     @classmethod
     def read(cls, path: FilePath, *, encoding: str = "utf-8", exact: bool = False) -> "HotWords":
-        """Read a phrase a line. A weight may follow a tab, a semicolon, a comma or a colon."""
+        """Read JSON, an address book, or a phrase a line with an optional weight."""
         return cls(read_hot_words(path, encoding=encoding), exact=exact)
 
     @classmethod

@@ -23,6 +23,9 @@ def read(tmp_path, content):
             {"Ng, Ada": 1, "1,000 Islands": 1, "Windows 11": 1},
         ),
         ("gate, 12\t1\nBluetooth 5.3\n", {"gate, 12": 1, "Bluetooth 5.3": 1}),
+        ("name\t2\nrank\t3\n", {"name": 2, "rank": 3}),
+        ("name,weight\nNgozi,5000\n", {"Ngozi": 5000}),
+        ("name, rank\nkettle\n3.5 mm\t1\n", {"name, rank": 1, "kettle": 1, "3.5 mm": 1}),
         ("kettle:2\nwhisk\n", {"kettle": 2, "whisk": 1}),
         ("[contact]\ncattle => kettle\t2\n", {"[contact]": 1, "cattle => kettle": 2}),
     ],
@@ -40,6 +43,9 @@ def test_lists_that_are_read(tmp_path, content, phrases):
         ("term,boost,comment\nkettle,2,steel\n", "several phrases"),
         ("kettle 1.5\nwhisk\n", "may be a weight"),
         ("Ngozi\ngate, 12\n", "may be a weight"),
+        ("张薇\t13800138000\n", "too large for a weight"),
+        ('name,phone\n"Ngozi,5\n', "quoting is broken"),
+        ("BEGIN:VCARD\nFN;ENCODING=QUOTED-PRINTABLE:=D5=C5\n", "character set"),
         ("flight: 370\n", "may be a weight"),
         ('[{"phrase": "kettle"}]', "not a list of hot words"),
     ],
@@ -47,6 +53,36 @@ def test_lists_that_are_read(tmp_path, content, phrases):
 def test_lists_that_are_refused(tmp_path, content, cause):
     with pytest.raises(arpa_io.InputError, match=cause):
         read(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "姓名\n张薇\n欧阳靖\nAda Ng\n",
+        "张\u3000薇\n欧阳靖\nAda Ng\n",
+        "1. 张薇\n2、欧阳靖\n3) Ada Ng\n",
+        '"张薇",,\n欧阳靖,,\n,,\nAda Ng,\n',
+        "通讯录,,\n序号,姓名,手机\n1,张  薇,13800138000\n,,\n2,欧阳靖,\n3,Ada Ng,010-8888\n",
+        "Name\tExtension\n张薇\t801\n欧阳靖\t802\nAda Ng\t803\n",
+        f'First Name,Last Name,Notes{",Phone" * 200}\n薇,张,"a,\nb"\n欧阳靖,,\nAda,Ng,\n',
+        "BEGIN:VCARD\nN:张;薇;;;\nFN:薇 张\nNOTE:x\nEND:VCARD\n"
+        "BEGIN:VCARD\nFN;CHARSET=UTF-8;ENCODING=QUOTED-PRINTABLE:=E6=AC=A7=E9=98=\n=B3=E9=9D=96\n"
+        "END:VCARD\nBEGIN:VCARD\nTEL:110\nEND:VCARD\n"
+        "BEGIN:VCARD\nN:Ng;Ada\nFN:Ad\n a Ng\nEND:VCARD\n",
+    ],
+)
+def test_contacts_as_people_export_them(tmp_path, content):
+    (path := tmp_path / "contacts.csv").write_text(content, encoding="utf-8-sig", newline="\r\n")
+    assert read_hot_words(path) == {"张薇": 1, "欧阳靖": 1, "Ada Ng": 1}
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["张薇（财务）", "李想-销售", "A王小明", "欧阳靖❤️", "Ada 139 1234 5678", "张薇 李想 王五 赵六"],
+)
+def test_a_name_with_more_than_is_said_draws_a_notice(tmp_path, line):
+    with pytest.warns(arpa_io.Notice, match=r"hot\.txt:2: .* more than a name"):
+        assert read(tmp_path, f"Ngozi\n{line}\n") == {"Ngozi": 1, line: 1}
 
 
 def test_a_repeated_phrase_earns_nothing_more():
