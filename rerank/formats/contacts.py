@@ -4,7 +4,6 @@ import csv
 import quopri
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
 
 from more_itertools import split_before
 
@@ -38,7 +37,8 @@ def contact_names(head: Lines, lines: Iterable[tuple[int, str]], path: FilePath)
     if head and _CARD.fullmatch(head[0][1]):
         cards = split_before(lines, lambda line: _CARD.fullmatch(line[1]))
         return [(card[0][0], _name_on(card, path)) for card in cards]
-    for (top, header), (_, below) in pairwise(head):
+    for index, (top, header) in enumerate(head):
+        below = "".join(line for _, line in head[index + 1 :])
         for delimiter in (mark for mark in "\t,;" if mark in header and mark in below):
             written = [cell.strip(' "') for cell in header.split(delimiter)]
             roles = assign_roles(written, _ROLES)

@@ -8,7 +8,7 @@ from more_itertools import spy
 
 from arpa_io.errors import InputError, excerpt, notify, place
 from arpa_io.support.files import FilePath, read_lines
-from arpa_io.support.limits import MAX_HOT_WORD_CHARACTERS
+from arpa_io.support.limits import MAX_HOT_WORD_CHARACTERS, MAX_TITLE_LINES
 from arpa_io.text.normalizing import HAN
 from rerank.formats.contacts import NAME_HEADINGS, WEIGHT_HEADINGS, Lines, contact_names
 from rerank.formats.headings import heading_of
@@ -22,7 +22,6 @@ _JSON = r'\s*(?:\[\s*["{\]]|\{\s*["}])'
 _SEPARATOR = r"[;|，、；]|,(?!\d)|(?<!\d),"
 _LARGEST_USUAL_WEIGHT, _LARGEST_WEIGHT = 20, 1000
 _LIST_MARK = re.compile(r"[-*•] +|\d+(?:[.)] +|[、）] *|[.)](?=[^!-~]))")
-_PADDED_NAME = re.compile(rf"([{HAN}])\s+([{HAN}])")  # Rosters widen a name of two characters.
 # What people add to a name, and nobody says: a remark, a number, an emoji, or the next names.
 _NOTE = re.compile(
     r"\S ?[(（].*[)）]$|\d[\d -]{6,}\d$|[☀-➿\U0001f300-\U0001faff]"
@@ -37,7 +36,8 @@ def read_hot_words(path: FilePath, *, encoding: str = "utf-8") -> dict[str, floa
     suffix = Path(path).suffix.lower()
     if suffix in (".xlsx", ".xls"):
         raise InputError("this is a spreadsheet", "Save it as CSV", path)
-    head, numbered = spy(read_lines(path, encoding=encoding, option="--hot-words-encoding"), 3)
+    lines = read_lines(path, encoding=encoding, option="--hot-words-encoding")
+    head, numbered = spy(lines, MAX_TITLE_LINES)
     if re.match(_JSON, "\n".join(line for _, line in head)):
         return _from_json("\n".join(line for _, line in numbered), path)
     if (names := contact_names(head, numbered, path)) is not None:
@@ -53,7 +53,7 @@ def read_hot_words(path: FilePath, *, encoding: str = "utf-8") -> dict[str, floa
             f"{place(path, number)}{excerpt(phrase)} seems to hold more than a name{others}. "
             "A hot word counts only where all of it is said, so give each name alone."
         )
-    return {_unpadded(phrase): weight for _, phrase, weight in found}
+    return {phrase: weight for _, phrase, weight in found}
 
 
 def _from_lines(lines: Lines, path: FilePath) -> list[tuple[int, str, float]]:
@@ -96,10 +96,6 @@ def _from_lines(lines: Lines, path: FilePath) -> list[tuple[int, str, float]]:
             raise InputError(problem, remedy, path, number)
         phrases.append((number, phrase[1:-1] if re.fullmatch('".*"', phrase) else phrase, weight))
     return phrases
-
-
-def _unpadded(phrase: str) -> str:
-    return padded[1] + padded[2] if (padded := _PADDED_NAME.fullmatch(phrase)) else phrase
 
 
 def _may_be_no_weight(match: re.Match[str], are_all_weighted: bool) -> bool:

@@ -29,6 +29,7 @@ _HEARD_AS = "=>"
 # Any other arrow is refused, or it would pass for part of a phrase.
 _ARROW = re.compile("=>|-> |→|⇒")
 _LISTS_TO_TUNE = 30
+_PHONE_NUMBER = 1e7  # A mapping of contacts would pass for one of weights.
 _TIE_BREAK = 0.001  # A phrase that draws level, once its charges are paid back, should win.
 _BONUS = 2.0  # In natural-log units, on top of what the models charge for the phrase.
 
@@ -47,15 +48,16 @@ class HotWords:
         *,
         exact: bool = False,
     ) -> None:
-        if isinstance(phrases, str | bytes):
-            raise TypeError("give a list of phrases, or for a file, HotWords.read(path)")
-        items = phrases.items() if isinstance(phrases, Mapping) else phrases
-        weighted = dict((item, 1.0) if isinstance(item, str) else item for item in items)
-        weighted, self._forms = _without_forms(weighted)
+        weighted, self._forms = _without_forms(_weighted(phrases))
         self.exact = exact
         self._phrases, self._weights = list(weighted), np.array([*weighted.values()], np.float64)
         if not np.isfinite(self._weights).all():
             raise InputError("a hot word's weight is not finite", "Give each a number")
+        if (self._weights >= _PHONE_NUMBER).any():
+            phrase = excerpt(self._phrases[self._weights.argmax()])
+            raise InputError(
+                f"the number of {phrase} is too large for a weight", "Give names alone"
+            )
         self._vocabulary, ids = intern(_comparable(self._phrases))
         # A trie in one table: a node is a slot, keyed by the node before it and the next word.
         self._trie = Table.with_room(len(ids), log_probs=False, backoffs=False)
@@ -220,6 +222,22 @@ def _occurrences(
         start, stop = batch.starts[number : number + 2].tolist()
         found += [(start + at, text, w) for at, text, w in phrases.find(batch.texts[start:stop])]
     return list({(at, text.casefold()): (at, text, w) for at, text, w in found}.values())
+
+
+def _weighted(phrases: Mapping[str, float] | Iterable[str | tuple[str, float]]) -> dict[str, float]:
+    """Return each phrase, without the white space around it, and its weight."""
+    if isinstance(phrases, str | bytes):
+        raise TypeError("give a list of phrases, or for a file, HotWords.read(path)")
+    if hasattr(phrases, "columns"):
+        raise TypeError("give the column of phrases, not the whole table")
+    weighted = {}
+    for item in phrases.items() if isinstance(phrases, Mapping) else phrases:
+        try:
+            phrase, weight = (item, 1.0) if isinstance(item, str) else item
+            weighted[phrase.strip()] = weight
+        except (TypeError, ValueError, AttributeError):
+            raise TypeError(f"a hot word is a phrase, or one with a weight, not {item!r}") from None
+    return weighted
 
 
 def _without_forms(weighted: dict[str, float]) -> tuple[dict[str, float], list["Entry"]]:

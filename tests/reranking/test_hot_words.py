@@ -59,10 +59,9 @@ def test_lists_that_are_refused(tmp_path, content, cause):
     "content",
     [
         "姓名\n张薇\n欧阳靖\nAda Ng\n",
-        "张\u3000薇\n欧阳靖\nAda Ng\n",
         "1. 张薇\n2、欧阳靖\n3) Ada Ng\n",
         '"张薇",,\n欧阳靖,,\n,,\nAda Ng,\n',
-        "通讯录,,\n序号,姓名,手机\n1,张  薇,13800138000\n,,\n2,欧阳靖,\n3,Ada Ng,010-8888\n",
+        "通讯录,,\n五月\n序号,姓名,手机\n1,张薇,13800138000\n,,\n2,欧阳靖,\n3,Ada Ng,010-8888\n",
         "Name\tExtension\n张薇\t801\n欧阳靖\t802\nAda Ng\t803\n",
         f'First Name,Last Name,Notes{",Phone" * 200}\n薇,张,"a,\nb"\n欧阳靖,,\nAda,Ng,\n',
         "BEGIN:VCARD\nN:张;薇;;;\nFN:薇 张\nNOTE:x\nEND:VCARD\n"
@@ -83,6 +82,24 @@ def test_contacts_as_people_export_them(tmp_path, content):
 def test_a_name_with_more_than_is_said_draws_a_notice(tmp_path, line):
     with pytest.warns(arpa_io.Notice, match=r"hot\.txt:2: .* more than a name"):
         assert read(tmp_path, f"Ngozi\n{line}\n") == {"Ngozi": 1, line: 1}
+
+
+@pytest.mark.parametrize("name", ["张薇\n", " 张薇 ", "张\u3000薇", "张  薇"])
+def test_a_names_padding_is_not_written(name):
+    assert Reranker().best(["打电话给张威"], hot_words=[name]).text == "打电话给张薇"
+
+
+def test_a_spaced_name_stays_so_in_spaced_text():
+    assert Reranker().best(["打 给 张 威"], hot_words=["张 薇"]).text == "打 给 张 薇"
+
+
+def test_contacts_that_are_not_names_alone_are_refused():
+    with pytest.raises(arpa_io.InputError, match="'张薇' is too large for a weight"):
+        HotWords({"李想": 1, "张薇": "13800138000"})
+    with pytest.raises(TypeError, match="not None"):
+        HotWords(["张薇", None])
+    with pytest.raises(TypeError, match="not the whole table"):
+        HotWords(pytest.importorskip("pandas").DataFrame({"姓名": ["张薇"]}))
 
 
 def test_a_repeated_phrase_earns_nothing_more():
@@ -122,7 +139,7 @@ def test_a_name_does_not_beat_an_everyday_homophone_by_what_the_model_charges():
 
 def test_a_long_line_is_refused_before_the_rest_is_read(monkeypatch):
     def lines(*_, **__):
-        yield from enumerate(["kettle", "whisk", "x" * 1001], 1)
+        yield from enumerate(["kettle"] * 20 + ["x" * 1001], 1)
         pytest.fail("read past the long line")
 
     monkeypatch.setattr("rerank.formats.hot_words.read_lines", lines)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeAlias
 
-from arpa_io.text.normalizing import has_han, has_kana, join_lines
+from arpa_io.text.normalizing import HAN, has_han, has_kana, join_lines
 from rerank.scorers.sounds.language import Hearing
 from rerank.scorers.sounds.words import LETTERS, Words
 
@@ -16,6 +16,7 @@ Entry: TypeAlias = tuple[str, str, float]
 
 _SHORT_LIST = 100  # In a shorter list, each phrase is taken to be no likelier than in this.
 _ADDRESS = re.compile(r"(?<![!-~])[!-~]*?(?:\w@\w|://|www\.)[!-~]*", re.ASCII)
+_PADDING = re.compile(rf"(?<=[{HAN}])\s+(?=[{HAN}])")  # As in a roster, or a contact's full name.
 
 _phrase_words = lru_cache(1 << 14)(Words.of)
 
@@ -41,11 +42,13 @@ class Candidate:
 
     @property
     def written(self) -> str:
-        """The phrase as the list has it, or in the text's case if it has only one."""
-        text = self.words.text
+        """The phrase as the list has it, but in a text's one case, and unspaced where that is."""
+        text, phrase = self.words.text, self.phrase
+        if not phrase.isascii() and not _PADDING.search(text):
+            phrase = _PADDING.sub("", phrase)
         if text.isupper() or text.islower():
-            return self.phrase.upper() if text.isupper() else self.phrase.lower()
-        return self.phrase
+            return phrase.upper() if text.isupper() else phrase.lower()
+        return phrase
 
     @property
     def is_in_address(self) -> bool:
