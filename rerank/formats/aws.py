@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from arpa_io.errors import InputError, excerpt
-from rerank.formats.segments import Segment, read_segments, timed_words
+from rerank.formats.segments import Segment, bare_key, read_segments, timed_words
 from rerank.formats.source import Item, Source
 from rerank.lists.nbest import Hypothesis, TimedWord
 
 
-class _Timed(Struct, kw_only=True, gc=False):
+class _Timed(Struct, rename=bare_key, kw_only=True, gc=False):
     start_time: float | None = None
     end_time: float | None = None
 

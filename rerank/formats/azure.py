@@ -14,7 +14,6 @@ from rerank.formats.segments import (
     channel_name,
     read_segments,
     timed_words,
-    with_bare_keys,
 )
 from rerank.formats.source import Item, Source
 from rerank.lists.nbest import Hypothesis
@@ -59,7 +58,7 @@ class _Reply(_Timed):
 
 
 def read(source: Source) -> Iterator[Item]:
-    return read_segments(source, _Reply, _segments, with_bare_keys)
+    return read_segments(source, _Reply, _segments)
 
 
 def _segments(reply: _Reply, name: str) -> Iterator[Segment]:

@@ -21,7 +21,6 @@ from rerank.formats.segments import (
     not_a_time,
     read_segments,
     timed_words,
-    with_bare_keys,
 )
 from rerank.formats.source import Item, Source, stem_of
 from rerank.lists.nbest import Hypothesis
@@ -71,7 +70,7 @@ class _Results(Struct):
 
 
 def read(source: Source) -> Iterator[Item]:
-    return read_segments(source, _Fields, _Replies(source).segments, with_bare_keys)
+    return read_segments(source, _Fields, _Replies(source).segments)
 
 
 class _Replies:

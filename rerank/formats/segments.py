@@ -51,12 +51,9 @@ class _Recording(Struct):
 
 
 def read_segments(
-    source: Source,
-    kind: type[T],
-    segments_of: Callable[[T, str], Iterable[Segment]],
-    rewrite: Callable[[str], str] = str,
+    source: Source, kind: type[T], segments_of: Callable[[T, str], Iterable[Segment]]
 ) -> Iterator[Item]:
-    """Decode each reply as a `kind`, after any `rewrite`. The recording is named after the file."""
+    """Decode each reply as a `kind` with `bare_key` fields. The recording has the file's name."""
     recordings: defaultdict[str, _Recording] = defaultdict(_Recording)
 
     def build(reply: T) -> Iterator[NBest]:
@@ -82,7 +79,7 @@ def read_segments(
             recordings[name].latest_start = start
 
     has_failed = False
-    for item in read_records(source, kind, build, rewrite):
+    for item in read_records(source, kind, build, _with_bare_keys):
         has_failed |= isinstance(item, InputError)
         yield item
     if not recordings and not has_failed:
@@ -95,8 +92,7 @@ def bare_key(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-def with_bare_keys(record: str) -> str:
-    """Respell the keys of a JSON record, for a `Struct` that is renamed by `bare_key`."""
+def _with_bare_keys(record: str) -> str:
     parts = _KEY_TO_RESPELL.split(record)  # Every second part is a key.
     parts[1::2] = map(bare_key, parts[1::2])
     return "".join(parts)

@@ -182,3 +182,19 @@ def test_a_time_is_a_finite_number(replies, time):
     ):
         with pytest.raises(InputError, match="is not a time"):
             replies(reply)
+
+
+@pytest.mark.parametrize("keys", [("startTime", "endTime"), ("StartTime", "EndTime")])
+def test_aws_keys_may_be_in_any_clients_spelling(replies, keys):
+    times = dict(zip(keys, ["0.5", "1"], strict=True))
+    alternative = {"Transcript": "No.", "Items": [{"Content": "No"} | times]}
+    results = {"Segments": [{"Alternatives": [alternative]} | times]}
+    [nbest] = replies({"jobName": "j", "Results": results})
+    assert nbest.hypotheses[0].timed_words == [TimedWord("No", 0.5, 1)]
+    assert nbest.extra == {"start": 0.5, "end": 1}
+
+
+def test_vosks_keys_may_be_capitalised(replies):
+    best = {"Text": "no", "Confidence": 9, "Result": [{"Word": "no", "Start": 0.5, "End": 1}]}
+    [nbest] = replies({"Alternatives": [best]}, format="vosk")
+    assert nbest.hypotheses[0].timed_words == [TimedWord("no", 0.5, 1)]
