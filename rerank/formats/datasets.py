@@ -1,12 +1,18 @@
 """The JSON layouts of three research data sets: mlm-scoring, HypR and HyPoradise."""
 
+import json
+import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import repeat
+from typing import Any
 
+from more_itertools import duplicates_everseen
 from msgspec import Struct, ValidationError, convert
 
 from arpa_io.errors import InputError, excerpt
 from rerank.formats.json_values import layout_error, read_records
+from rerank.formats.keyed import repeated_id
 from rerank.formats.rows import by_rank, by_row
 from rerank.formats.scores import FIRST_PASS_LM, parse_scores
 from rerank.formats.source import Item, Source
@@ -37,7 +43,8 @@ class _HyPoradise(Struct):
 
 
 def read_mlm_scoring(source: Source) -> Iterator[Item]:
-    return read_records(source, dict[str, dict[str, _Scored | str | None]], _mlm_scoring)
+    layout = dict[str, dict[str, _Scored | str | None]]
+    return read_records(source, layout, _mlm_scoring, partial(_with_no_key_twice, source))
 
 
 def read_hypr(source: Source) -> Iterator[Item]:
@@ -56,6 +63,33 @@ def from_record(record: dict[str, object]) -> NBest:
         return next(_hyporadise(convert(record, _HyPoradise)))
     except ValidationError as error:
         raise layout_error(error) from None
+
+
+def _with_no_key_twice(source: Source, record: str) -> str:
+    """Refuse an utterance or a hypothesis that comes twice, since decoding keeps only the last."""
+    try:
+        utterances = json.loads(record, object_pairs_hook=tuple)
+    except (ValueError, RecursionError):
+        return record  # Decoding it says what is wrong.
+    if (id := _repeated_key(utterances)) is not None:
+        raise repeated_id(id, _line_of(id, record, source))
+    for id, fields in utterances if isinstance(utterances, tuple) else ():
+        if (key := _repeated_key(fields)) is not None:
+            problem, line = f"{excerpt(id)} has {excerpt(key)} twice", _line_of(id, record, source)
+            raise InputError(problem, "Number its hypotheses hyp_1, hyp_2, hyp_3", line=line)
+    return record
+
+
+def _repeated_key(pairs: Any) -> str | None:
+    if not isinstance(pairs, tuple) or len(dict(pairs)) == len(pairs):
+        return None
+    return next(duplicates_everseen(str(key) for key, _ in pairs))
+
+
+def _line_of(id: str, record: str, source: Source) -> int:
+    """Return the line on which an utterance last starts, or else the first of the record."""
+    starts = [found.start() for found in re.finditer(rf'"{re.escape(id)}"\s*:', record)]
+    return (source.line or 1) + record.count("\n", 0, max(starts, default=0))
 
 
 def _mlm_scoring(utterances: dict[str, dict[str, _Scored | str | None]]) -> Iterator[NBest]:

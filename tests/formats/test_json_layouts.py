@@ -100,3 +100,15 @@ def test_hyporadise_may_have_neither_ids_nor_scores(replies):
 def test_unknown_json_lists_the_formats(replies):
     with pytest.raises(InputError, match=r"--format: jsonl, .*hyporadise"):
         replies({"something": "else"})
+
+
+@pytest.mark.parametrize(
+    ("second", "cause"),
+    [
+        ('"u1": {"hyp_1": {"text": "b"}}', "lists:2: the id 'u1' comes twice"),
+        ('"u2": {"hyp_1": {"text": "b"}, "hyp_1": {"text": "c"}}', "2: 'u2' has 'hyp_1' twice"),
+    ],
+)
+def test_mlm_scoring_loses_nothing_to_a_repeated_key(lists, second, cause):
+    with pytest.raises(InputError, match=cause):
+        lists(f'{{"u1": {{"hyp_1": {{"text": "a"}}}},\n{second}}}')
