@@ -38,12 +38,13 @@ from rerank.formats.headings import (
     reference_roles,
     text_roles,
 )
+from rerank.formats.json_values import convert
 from rerank.formats.rows import missing_id
 from rerank.formats.source import Block, Item, Options, Source, stem_of
 from rerank.lists.batch import Batch
 from rerank.lists.batching import BATCH_HYPOTHESES
 from rerank.lists.hypotheses import Hypotheses
-from rerank.lists.nbest import NBest, TimedWord
+from rerank.lists.nbest import Hypothesis, NBest, TimedWord
 from rerank.lists.runs import Runs, starts_of
 from rerank.lists.texts import Texts
 
@@ -53,6 +54,7 @@ Unnamed: TypeAlias = Literal["refused", "one list", "a list each"]
 _PLURALS = {"hypotheses": "text", "hyps": "text", "texts": "text", "scores": "score"}
 _FRAME = "frame"  # What messages call a table that is in no file.
 _NO_ID = "\0"  # Keeps a row's number from being taken for an id that the user gave.
+_ROW = "\0"  # The column by which a hypothesis is traced to its row, once the rows are sorted.
 
 
 def batches_of(frame: Any, unnamed: Unnamed = "refused") -> Iterator[Batch]:
@@ -193,18 +195,23 @@ def _from_our_record(record: dict[str, Any]) -> NBest:
     ]
     for entry in record["hypotheses"]:
         if isinstance(entry, dict) and "timed_words" in entry:
-            entry["timed_words"] = [
-                [*map(word.get, TimedWord.__struct_fields__)] if isinstance(word, dict) else word
-                for word in entry["timed_words"]
-            ]
+            entry["timed_words"] = _as_triples(entry["timed_words"])
     return jsonl.parse(json.dumps(record, default=str))
+
+
+def _as_triples(timed_words: Any) -> Any:
+    """Arrow has no list of mixed types, so there a timed word has named fields."""
+    if not isinstance(timed_words, list):
+        return timed_words
+    fields = TimedWord.__struct_fields__
+    return [[*map(word.get, fields)] if isinstance(word, dict) else word for word in timed_words]
 
 
 def _from_rows(
     columns: Columns, nested: set[str], header: Header, source: Source
 ) -> Iterator[Item]:
     """Read rows that each hold one hypothesis. Any row of a list may have its hot words."""
-    if lists := [name for name in nested if table.is_score(name)]:
+    if lists := [name for name in nested if table.is_score(name) or name in ("id", "rank")]:
         raise InputError(f"{lists[0]} is a list and text is not", "Give each row a list of texts")
     hot_words: dict[str, Any] = {}
     if "hot_words" in columns and isinstance(first_value(columns["hot_words"]), list | dict):
@@ -213,11 +220,30 @@ def _from_rows(
             hot_words[id] = hot_words.get(id) or plain(phrases)
     cells = {name: texts_of(column) for name, column in columns.items() if name not in nested}
     lines = np.arange(1, len(cells["id"]) + 1)
+    if listed := {name: values_of(column) for name, column in columns.items() if name in nested}:
+        cells[_ROW] = Texts.of(list(map(str, lines.tolist())))
     for item in table.lists_of(source, header, [Cells(lines, cells)]):
         if isinstance(item, Block):
             for nbest in item.batch.utterances:
                 nbest.hot_words = hot_words.get(nbest.id)
+            for hypothesis in item.batch.hypotheses if listed else ():
+                _add_listed(hypothesis, listed)
             yield from _in_blocks(*item)
+
+
+def _add_listed(hypothesis: Hypothesis, listed: Mapping[str, list[Any]]) -> None:
+    """Give a hypothesis its row's cells that hold lists, which the reader of tables cannot take."""
+    extra = hypothesis.extra or {}
+    row = int(extra.pop(_ROW))
+    extra |= plain({name: cells[row - 1] for name, cells in listed.items()})
+    if "timed_words" in listed:
+        try:
+            words = convert(_as_triples(extra.pop("timed_words", [])), list[TimedWord])
+        except InputError:
+            remedy = "Give each word as its text, start and end"
+            raise InputError("the timed_words are not words with times", remedy, line=row) from None
+        hypothesis.timed_words = words or None
+    hypothesis.extra = extra or None
 
 
 def _from_lists(columns: Columns, nested: set[str], header: Header, source: Source) -> Batch:

@@ -285,3 +285,18 @@ def test_hot_words_count_in_any_row_of_their_list(make, own):
     in_lists = make(BY_UTTERANCE["lists"] | {"hot_words": own})
     for frame in in_rows, in_lists:
         assert [nbest.hot_words for nbest in as_lists(frame)] == own
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_rows_of_hypotheses_keep_their_cells_that_hold_lists(make):
+    timed = [{"text": "hi", "start": 0.5, "end": 1.0}]
+    rows = {"id": ["a", "b", "a"], "rank": [2, 1, 1], "text": ["high", "no", "hi"]}
+    rows |= {"score": [-2.0, -1.0, -1.0], "timed_words": [None, [], timed]}
+    first, second = as_lists(make(rows | {"tokens": [[7], None, [8, 9]]}))
+    assert first.hypotheses == [
+        Hypothesis("hi", -1, None, {"tokens": [8, 9]}, [TimedWord("hi", 0.5, 1)]),
+        Hypothesis("high", -2, None, {"tokens": [7]}),
+    ]
+    assert second.hypotheses == [Hypothesis("no", -1)]
+    with pytest.raises(InputError, match="frame:2: the timed_words are not"):
+        list(as_lists(make(rows | {"timed_words": [[], ["no"], []]})))
