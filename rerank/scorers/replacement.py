@@ -4,6 +4,7 @@ Neither the decoder nor a model that lacks a name can score such a sentence fair
 columns of the hypothesis that it came from, and gains the log odds that the replacement is right.
 """
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -23,10 +24,39 @@ if TYPE_CHECKING:
 REPLACED, ODDS = "replaced", "replaced.odds"
 
 
-class Replacer(Scorer):
-    """The columns `replaced` and `replaced.odds`, which count whenever a phrase is put in."""
+class Proposer(Scorer):
+    """Adds changed sentences. Its two columns count the changes, and sum their log odds."""
 
     stage = Stage.EXPAND
+
+    @abstractmethod
+    def proposals(self, batch: Job) -> "list[list[Proposal]]":
+        """Return each list's new sentences."""
+
+    def expand(self, batch: Job) -> Batch | None:
+        if not any(proposed := self.proposals(batch)):
+            return None
+        rows: list[tuple[int, int, float]] = []
+        additions: list[list[Hypothesis]] = []
+        for span, own in zip(batch.spans(), proposed, strict=True):
+            rows += [(at, 0, 0.0) for at in range(span.start, span.stop)]
+            rows += [(new.source, len(new.replacements), new.odds) for new in own]
+            additions.append([_as_hypothesis(new, batch.hypotheses[new.source]) for new in own])
+        batch.notes[type(self)] = np.array(rows).T
+        return batch.extended(additions)
+
+    def sources(self, expanded: Job) -> Ints:
+        sources: Ints = expanded.notes[type(self)][0].astype(np.int64)
+        return sources
+
+    def __call__(self, batch: Job) -> Columns:
+        _, *values = batch.notes.get(type(self), np.zeros((3, len(batch.hypotheses))))
+        return {column.name: own for column, own in zip(self.columns, values, strict=True)}
+
+
+class Replacer(Proposer):
+    """The columns `replaced` and `replaced.odds`, which count whenever a phrase is put in."""
+
     columns = Column(REPLACED, 0.0, implied=True), Column(ODDS, 1.0, implied=True)
 
     def __init__(
@@ -42,44 +72,24 @@ class Replacer(Scorer):
 
     def __call__(self, batch: Job) -> Columns:
         if Replacer in batch.notes:
-            return {REPLACED: batch.notes[Replacer][1], ODDS: batch.notes[Replacer][2]}
-        if not self._weighted:
-            return {}
+            return super().__call__(batch)
         return {name: np.zeros(len(batch.hypotheses)) for name in self._weighted}
 
     def can_expand(self, batch: Job) -> bool:
         return bool(batch.hot_words or own_hot_words(batch)) and not _is_exact(batch.hot_words)
 
-    def expand(self, batch: Job) -> Batch | None:
+    def proposals(self, batch: Job) -> "list[list[Proposal]]":
         from rerank.scorers.sounds.proposals import proposals
 
         usual = [batch.hot_words.sounds] if batch.hot_words else []
         indexes = [usual] * len(batch)
         for number, phrases in own_hot_words(batch).items():
             indexes[number] = [phrases.sounds, *usual]
-        proposed = proposals(batch, indexes, self._models)
-        return with_proposals(batch, proposed, Replacer)
-
-    def sources(self, expanded: Job) -> Ints:
-        sources: Ints = expanded.notes[Replacer][0].astype(np.int64)
-        return sources
+        return proposals(batch, indexes, self._models)
 
 
-def with_proposals(batch: Job, proposed: "list[list[Proposal]]", key: object) -> Batch | None:
-    """Add sentences. Note under `key` each hypothesis's source, replacements and their odds."""
-    if not any(proposed):
-        return None
-    rows: list[tuple[int, int, float]] = []
-    additions: list[list[Hypothesis]] = []
-    for span, own in zip(batch.spans(), proposed, strict=True):
-        rows += [(at, 0, 0.0) for at in range(span.start, span.stop)]
-        rows += [(new.source, len(new.replacements), new.odds) for new in own]
-        additions.append([])
-        for new in own:
-            source, marks = batch.hypotheses[new.source], {"replacements": new.replacements}
-            additions[-1].append(Hypothesis(new.text, source.score, source.scores, marks))
-    batch.notes[key] = np.array(rows).T
-    return batch.extended(additions)
+def _as_hypothesis(new: "Proposal", source: Hypothesis) -> Hypothesis:
+    return Hypothesis(new.text, source.score, source.scores, {"replacements": new.replacements})
 
 
 def _is_exact(hot_words: HotWords | None) -> bool:

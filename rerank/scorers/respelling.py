@@ -8,26 +8,23 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from arpa_io.errors import InputError
-from arpa_io.support.arrays import Ints
 from rerank.lists.batch import Batch
-from rerank.scorers.base import Column, Columns, Job, Prior, Scorer, Stage, Weights
+from rerank.scorers.base import Column, Job, Prior, Weights
 from rerank.scorers.ngram import NgramScorer
-from rerank.scorers.replacement import with_proposals
+from rerank.scorers.replacement import Proposer
 from rerank.scorers.settings import Settings
 
 if TYPE_CHECKING:
+    from rerank.scorers.sounds.proposals import Proposal
     from rerank.scorers.sounds.unknown import UnknownWords
 
 RESPELLED, ODDS = "respelled", "respelled.odds"
 
 
-class Respeller(Scorer):
+class Respeller(Proposer):
     """The columns `respelled` and `respelled.odds`."""
 
-    stage = Stage.EXPAND
     # Until tuning has checked the model against the speech, even odds are not enough.
     columns = Column(RESPELLED, -1.0), Column(ODDS, 1.0)
 
@@ -43,19 +40,11 @@ class Respeller(Scorer):
     def priors(self, batch: Batch) -> dict[str, Prior | None]:
         return super().priors(batch) if self._is_on else dict.fromkeys((RESPELLED, ODDS))
 
-    def __call__(self, batch: Job) -> Columns:
-        _, counts, odds = batch.notes.get(Respeller, np.zeros((3, len(batch.hypotheses))))
-        return {RESPELLED: counts, ODDS: odds}
-
     def can_expand(self, batch: Job) -> bool:
         return self._is_on
 
-    def expand(self, batch: Job) -> Batch | None:
-        return with_proposals(batch, self._unknown_words.proposals(batch), Respeller)
-
-    def sources(self, expanded: Job) -> Ints:
-        sources: Ints = expanded.notes[Respeller][0].astype(np.int64)
-        return sources
+    def proposals(self, batch: Job) -> "list[list[Proposal]]":
+        return self._unknown_words.proposals(batch)
 
     @cached_property
     def _unknown_words(self) -> "UnknownWords":

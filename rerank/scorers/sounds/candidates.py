@@ -107,8 +107,11 @@ def candidates(text: str, indexes: Sequence[SoundIndex]) -> list[Candidate]:
             is_foretold = is_spelled and heard == listed.letters
             features = [] if is_foretold else hearing.compare(first, stop, listed)
             if features is not None:
-                place = words, first, stop
-                found.append(Candidate(*place, phrase, weight, is_foretold, hearing.name, features))
+                found.append(
+                    Candidate(
+                        words, first, stop, phrase, weight, is_foretold, hearing.name, features
+                    )
+                )
     return [c for c in found if c.is_foretold or not any(_breaks(c, *s) for s in spelled)]
 
 

@@ -43,7 +43,9 @@ def proposals(
     ]
     groups = [group for group in groups if group[2]]
     rivals = [rivals_features(own, texts[spans[n]], totals[spans[n]]) for n, _, own in groups]
-    _judge([c for _, _, own in groups for c in own], list(chain.from_iterable(rivals)), models)
+    if found := [candidate for _, _, own in groups for candidate in own]:
+        context = np.hstack([list(chain.from_iterable(rivals)), model_features(found, models)])
+        _judge(found, context)
     proposed: list[list[Proposal]] = [[] for _ in spans]
     for number, source, own in groups:
         best = texts[source_hypotheses(batch, spans[number])[0]]
@@ -62,28 +64,20 @@ def source_hypotheses(batch: Job, span: slice) -> list[int]:
 
 def _shortlisted(found: list[Candidate]) -> list[Candidate]:
     """Judge candidates by their sound alone, and keep those that context could make likely."""
-    for language in {candidate.language for candidate in found}:
-        if own := [c for c in found if c.language == language and not c.is_foretold]:
-            _set_odds(own, log_odds(language, np.array([c.features for c in own])))
+    _judge(found)
     return [candidate for candidate in found if candidate.odds > WORTH_A_LOOK]
 
 
-def _judge(
-    found: list[Candidate], rivals: list[list[float]], models: Sequence[NgramScorer]
-) -> None:
-    context = np.hstack([rivals, model_features(found, models)]) if found else np.empty(0)
-    for language in {candidate.language for candidate in found}:
-        if which := [
-            i for i, c in enumerate(found) if c.language == language and not c.is_foretold
-        ]:
-            own = [found[i] for i in which]
-            features = np.hstack([[c.features for c in own], context[which]])
-            _set_odds(own, log_odds(f"{language} in context", features))
-
-
-def _set_odds(found: list[Candidate], odds: Floats) -> None:
-    for candidate, own in zip(found, odds.tolist(), strict=True):
-        candidate.odds = own + _PER_LOG_WEIGHT * math.log(candidate.weight)
+def _judge(found: list[Candidate], context: Floats | None = None) -> None:
+    """Set the candidates' odds from their sound, and from a row of `context` for each if given."""
+    judged = [(at, candidate) for at, candidate in enumerate(found) if not candidate.is_foretold]
+    for language in {candidate.language for _, candidate in judged}:
+        which = [at for at, candidate in judged if candidate.language == language]
+        network, features = language, np.array([found[at].features for at in which])
+        if context is not None:
+            network, features = f"{language} in context", np.hstack([features, context[which]])
+        for at, odds in zip(which, log_odds(network, features).tolist(), strict=True):
+            found[at].odds = odds + _PER_LOG_WEIGHT * math.log(found[at].weight)
 
 
 def likely_sets(found: list[Candidate]) -> list[list[Candidate]]:
