@@ -62,6 +62,10 @@ def transcribe_all(
 ) -> Iterator[Transcript]:
     """Yield each file's transcript, having first checked that every file opens."""
     reject_bare_string(paths, "paths")
+    if not isinstance(reranker, Reranker | None):
+        raise TypeError("give a reranker, such as rerank.Reranker(model)")
+    if isinstance(decoder, str):
+        raise TypeError("give a decoder, such as rerank.decoders.Whisper(name)")
     ids = _ids(paths)
     for path in paths:
         check_audio(path)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import soundfile
@@ -23,6 +23,7 @@ _BLOCK_FRAMES = 1 << 16
 _FRAME = SAMPLE_RATE // 20  # Loudness is measured every 50 ms.
 _PAUSE_FRAMES = 6  # Longer than the hush inside a word, before a p or a t.
 _QUIETEST_POWER = 2.0**-30  # One step of 16-bit audio.
+_LOUDEST = 10.0  # Filters overshoot 1 a little, but samples on an integer's scale go far past this.
 _SPEECH_POWER_RATIO = 2.5  # Speech rises at least this far above its background.
 
 
@@ -42,6 +43,20 @@ def read_segments(path: FilePath, *, longest_seconds: float) -> Iterator[AudioSe
         peak = np.abs(samples).max(initial=1)  # Floating-point files can go past 1.
         yield AudioSegment(samples / peak, start / SAMPLE_RATE, end / SAMPLE_RATE)
         start = end
+
+
+def as_samples(given: Any) -> Samples:
+    """Check the array or tensor that a caller has given a decoder, which would take any numbers."""
+    samples = np.asarray(given)
+    if samples.dtype.kind not in "fiu":
+        raise TypeError("give an array of samples, or for a file, call rerank.transcribe")
+    if samples.ndim == 0 or samples.size > max(samples.shape):
+        problem = f"the samples have the shape {samples.shape}"
+        raise InputError(problem, "Give one channel of one utterance")
+    if (peak := np.abs(samples, dtype=np.float32).max(initial=0)) > _LOUDEST:
+        remedy = "Scale them to between -1 and 1: divide 16-bit ones by 32768"
+        raise InputError(f"the samples reach {peak:g}", remedy)
+    return samples.astype(np.float32, copy=False).ravel()
 
 
 def is_silent(samples: Samples) -> bool:
@@ -78,6 +93,8 @@ def _open(path: FilePath) -> Iterator[soundfile.SoundFile]:
         # As bytes, a name need not be valid in the locale's encoding.
         source = os.fspath(path) if os.name == "nt" else os.fsencode(path)
     remedy = "Give a whole WAV, FLAC, Ogg or MP3 file, or a WAV stream; ffmpeg converts others"
+    if path != "-" and Path(path).is_dir():
+        raise InputError("this is a folder", "Give its audio files, as in FOLDER/*.wav", path)
     if Path(path).suffix.lower() == ".raw":
         raise InputError("raw audio does not say its sample rate", remedy, path)
     try:

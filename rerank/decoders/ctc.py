@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from arpa_io.errors import InputError, reject_bare_string
+from rerank.formats.scores import FIRST_PASS_LM
 from rerank.lists.nbest import Hypothesis, NBest
 
 
@@ -24,7 +25,7 @@ def from_pyctcdecode(beams: Iterable[Any], *, id: str = "") -> NBest:
 
 def fused_hypothesis(text: str, acoustic: float, total: float) -> Hypothesis:
     """Make a hypothesis whose `first_pass_lm` is all that was added to the acoustic score."""
-    return Hypothesis(text, float(total), {"first_pass_lm": float(total - acoustic)})
+    return Hypothesis(text, float(total), {FIRST_PASS_LM: float(total - acoustic)})
 
 
 def from_torchaudio(

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from arpa_io.errors import InputError, require
+from arpa_io.errors import require
+from rerank.decoders.loading import loading
 from rerank.lists.emissions import DEFAULT_BEAM, DEFAULT_NBEST, CTCOptions, Emissions
 from rerank.lists.labels import Labels
 
@@ -46,8 +47,9 @@ class CTCModel:
 
     def decode(self, samples: "Samples") -> Emissions:
         """Run the network on one utterance of 16 kHz samples between -1 and 1."""
-        from rerank.decoders.audio import SAMPLE_RATE
+        from rerank.decoders.audio import SAMPLE_RATE, as_samples
 
+        samples = as_samples(samples)
         features = self._extractor(samples, sampling_rate=SAMPLE_RATE, return_tensors="pt")
         with self._torch.inference_mode():
             logits = self._network(**features.to(self._network.device)).logits[0]
@@ -68,13 +70,12 @@ class CTCModel:
 
 def _load(name: str, device: str | None) -> tuple[Any, Any, Any]:
     """Return a feature extractor, a tokenizer and a network. No code of the model's own is run."""
-    from safetensors import SafetensorError
     from transformers import AutoFeatureExtractor, AutoModelForCTC, AutoTokenizer
 
     from rerank.devices import choose_device
 
     place = choose_device(device)
-    try:
+    with loading("CTC", name, DEFAULT_MODEL):
         # The processor, which would hold the first two, imports pyctcdecode if it finds a model.
         extractor = AutoFeatureExtractor.from_pretrained(name, trust_remote_code=False)
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
@@ -88,8 +89,4 @@ def _load(name: str, device: str | None) -> tuple[Any, Any, Any]:
         # Only training uses the vector that stands for a masked frame.
         if missing := [key for key in report["missing_keys"] if "masked_spec_embed" not in key]:
             raise ValueError(f"it lacks the weights {min(missing)}")
-    except (OSError, ValueError, TypeError, SafetensorError) as error:
-        reason = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
-        remedy = f"Give a folder with safetensors weights, or a name such as {DEFAULT_MODEL}"
-        raise InputError(f"cannot load the CTC model {name!r} ({reason})", remedy) from None
     return extractor, tokenizer, network.to(place)

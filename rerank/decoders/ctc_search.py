@@ -48,6 +48,8 @@ class CTCSearch:
         blank: int | str | None = None,
         frame_seconds: float = DEFAULT_FRAME_SECONDS,
     ) -> None:
+        if reranker is not None and not hasattr(reranker, "pipeline"):
+            raise TypeError("give a reranker, such as rerank.Reranker(model)")
         if isinstance(labels, str | os.PathLike):
             from rerank.formats.emissions import read_labels
 
@@ -96,7 +98,7 @@ class CTCStream:
         from rerank.search.ctc import Beam
 
         self._utterance, self._labels, self._beam = utterance, options.labels, Beam(options, guide)
-        self.feed(np.empty((0, len(options.labels))))
+        self.feed(np.empty((0, len(options.labels))))  # So that there is a result at once.
 
     def feed(self, log_probs: Any) -> str:
         """Search some more frames, and return the best text so far, which may yet change."""

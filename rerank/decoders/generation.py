@@ -63,10 +63,14 @@ def _rows_of_item(output: Any, item: int | None) -> list[int]:
     for row, first_beam in enumerate(output.beam_indices[:, 0].tolist()):
         if output.sequences_scores[row] > _UNFILLED_BEAM:
             rows_by_input.setdefault(first_beam, []).append(row)
-    if item is None and len(rows_by_input) > 1:
-        problem = f"this output holds lists for {len(rows_by_input)} inputs"
-        raise InputError(problem, "Choose one with item=")
-    return list(rows_by_input.values())[item or 0]
+    return list(rows_by_input.values())[chosen_item(item, len(rows_by_input))]
+
+
+def chosen_item(item: int | None, inputs: int) -> int:
+    """Return which input of a batch is meant. It need not be named if there is only one."""
+    if item is None and inputs > 1:
+        raise InputError(f"this output holds lists for {inputs} inputs", "Choose one with item=")
+    return item or 0
 
 
 def _text(tokenizer: Any, tokens: list[int]) -> str:

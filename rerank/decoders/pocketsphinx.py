@@ -45,7 +45,9 @@ class PocketSphinx:
 
     def decode(self, samples: "Samples") -> NBest:
         """Decode one utterance of 16 kHz samples between -1 and 1."""
-        pcm = (samples * 32768).round().clip(-32768, 32767).astype("int16")
+        from rerank.decoders.audio import as_samples
+
+        pcm = (as_samples(samples) * 32768).round().clip(-32768, 32767).astype("int16")
         self._decoder.reinit_feat()  # Or the last utterance's noise estimate would carry over.
         self._decoder.start_utt()
         self._decoder.process_raw(pcm.tobytes(), full_utt=True)
@@ -112,14 +114,13 @@ def _trigrams(graph: WordGraph, lm: Any, unit: float) -> Model:
             ngrams.update([(first, second, word) for first, second in pairs])
             pairs = {(second, word) for _, second in pairs}
         endings.append(pairs)
-    trigrams = np.array(sorted(ngram for ngram in ngrams if ngram[1] != BOS), np.int64).reshape(
-        -1, 3
-    )
+    # A sentence's first word has one <s> before it, and so no trigram.
+    trigrams = np.array(sorted(n for n in ngrams if n[1] != BOS), np.int64).reshape(-1, 3)
     bigrams = np.array(sorted({ngram[1:] for ngram in ngrams}), np.int64).reshape(-1, 2)
 
     def level(keys: Ints, rows: Ints) -> Level:
         scores = [lm.prob([words[word] for word in row]) for row in rows[:, ::-1].tolist()]
-        zeros = np.zeros(len(rows) if rows is not trigrams else 0, np.float32)
+        zeros = np.zeros(0 if rows is trigrams else len(rows), np.float32)
         return Level(keys, unit * np.array(scores, np.float32), zeros)
 
     keys = pack(bigrams[:, 0], bigrams[:, 1])

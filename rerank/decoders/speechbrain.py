@@ -5,6 +5,7 @@ from typing import Any
 
 from arpa_io.errors import InputError
 from rerank.decoders.ctc import fused_hypothesis
+from rerank.decoders.generation import chosen_item
 from rerank.lists.nbest import Hypothesis, NBest
 
 _UNFILLED_BEAM = -1e10  # SpeechBrain's own minus infinity is -1e20, before division by a length.
@@ -26,7 +27,7 @@ def from_speechbrain(
     if isinstance(output, tuple):
         return NBest(id, _with_attention(output, tokenizer, item, length_normalization))
     is_batch = len(output) > 0 and not hasattr(output[0], "text")
-    beams = output[_chosen(item, len(output))] if is_batch else output
+    beams = output[chosen_item(item, len(output))] if is_batch else output
     # The total is what SpeechBrain calls lm_score.
     return NBest(id, [fused_hypothesis(beam.text, beam.score, beam.lm_score) for beam in beams])
 
@@ -41,7 +42,7 @@ def _with_attention(
     if tokenizer is None:
         raise InputError("this output has tokens but no text", "Pass the model's tokenizer too")
     decode = getattr(tokenizer, "decode_ids", None) or tokenizer.decode
-    item = _chosen(item, len(tokens))
+    item = chosen_item(item, len(tokens))
     hypotheses = []
     beams = zip(tokens[item].tolist(), lengths[item].tolist(), scores[item].tolist(), strict=True)
     for padded, share, score in beams:
@@ -51,9 +52,3 @@ def _with_attention(
             total = score * (length + 1) if length_normalization else score
             hypotheses.append(Hypothesis(decode(padded[:length]).strip(), total))
     return hypotheses
-
-
-def _chosen(item: int | None, inputs: int) -> int:
-    if item is None and inputs > 1:
-        raise InputError(f"this output holds lists for {inputs} inputs", "Choose one with item=")
-    return item or 0

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from arpa_io.errors import InputError, excerpt, notify, require
 from arpa_io.text.normalizing import normalize, space_unspaced
 from rerank.decoders.generation import from_transformers
+from rerank.decoders.loading import loading
 from rerank.decoders.whisper_times import align_words
 from rerank.lists.nbest import Hypothesis, NBest
 
@@ -48,8 +49,9 @@ class Whisper:
 
     def decode(self, samples: "Samples") -> NBest:
         """Decode one utterance of 16 kHz samples between -1 and 1. The first text is timed."""
-        from rerank.decoders.audio import SAMPLE_RATE
+        from rerank.decoders.audio import SAMPLE_RATE, as_samples
 
+        samples = as_samples(samples)
         seconds = len(samples) / SAMPLE_RATE
         if seconds > self.longest_seconds:
             problem = f"Whisper hears {self.longest_seconds:g} seconds at a time, not {seconds:g}"
@@ -124,23 +126,18 @@ class Whisper:
 
 def _load(name: str, device: str | None) -> tuple[Any, Any]:
     """Return a model's processor and network. Weights come from safetensors, which run no code."""
-    from safetensors import SafetensorError
     from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
     from rerank.devices import choose_device
 
     place = choose_device(device)
-    try:
+    with loading("Whisper", name, DEFAULT_MODEL):
         processor = WhisperProcessor.from_pretrained(name, clean_up_tokenization_spaces=False)
         network: Any = WhisperForConditionalGeneration.from_pretrained(
             name, use_safetensors=True, dtype="float32" if place.type == "cpu" else "auto"
         )
         if not hasattr(network.generation_config, "no_timestamps_token_id"):
             raise ValueError("its generation_config.json is missing or outdated")
-    except (OSError, ValueError, SafetensorError) as error:
-        reason = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
-        remedy = f"Give a folder, or a name such as {DEFAULT_MODEL}"
-        raise InputError(f"cannot load the Whisper model {name!r} ({reason})", remedy) from None
     return processor, network.to(place)
 
 

@@ -6,7 +6,7 @@ import soundfile
 import soxr
 
 from arpa_io.errors import InputError
-from rerank.decoders.audio import SAMPLE_RATE, is_silent, read_segments
+from rerank.decoders.audio import SAMPLE_RATE, as_samples, is_silent, read_segments
 
 
 def read(path, longest_seconds=30):
@@ -86,3 +86,23 @@ def test_closed_standard_input_is_refused(monkeypatch):
     monkeypatch.setattr("sys.stdin", None)
     with pytest.raises(InputError, match="it is closed"):
         next(read_segments("-", longest_seconds=20))
+
+
+@pytest.mark.parametrize("shape", [(-1,), (1, -1), (-1, 1)])
+def test_a_decoder_takes_one_channel_in_any_shape(shape):
+    samples = as_samples(np.array([0.5, -1, 0]).reshape(shape))
+    assert (samples.tolist(), samples.dtype) == ([0.5, -1, 0], np.float32)
+
+
+@pytest.mark.parametrize(
+    ("samples", "cause"),
+    [(np.zeros((9, 2)), r"shape \(9, 2\)"), (np.array([0, -32768], np.int16), "reach 32768")],
+)
+def test_samples_that_a_decoder_would_mishear_are_refused(samples, cause):
+    with pytest.raises(InputError, match=cause):
+        as_samples(samples)
+
+
+def test_a_folder_is_not_taken_for_damaged_audio(tmp_path):
+    with pytest.raises(InputError, match="this is a folder"):
+        read(tmp_path)

@@ -125,3 +125,12 @@ libraries = "ctranslate2 numba pocketsphinx pyctcdecode soundfile torch transfor
 assert not set(libraries.split()) & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_names_in_place_of_objects_are_refused(clips):
+    with pytest.raises(TypeError, match="give a decoder"):
+        transcribe(clips / "add.flac", decoder="whisper")
+    with pytest.raises(TypeError, match="give a reranker"):
+        transcribe(clips / "add.flac", reranker="recipes.arpa")
+    with pytest.raises(TypeError, match="give a reranker"):
+        rerank.decoders.CTCSearch(["<pad>", "a"], "recipes.arpa")
