@@ -13,7 +13,7 @@ from rerank.cli.input_options import input_options
 from rerank.cli.output import asks_for_parquet, text_output
 from rerank.cli.reranker_options import RerankerOptions, reranker_options
 from rerank.cli.terminal import say
-from rerank.cli.word_options import SUBTITLES, TIMED, check_words, words_option
+from rerank.cli.word_options import LAYOUTS, SUBTITLES, TIMED, check_layout, words_option
 from rerank.formats import Inputs
 from rerank.formats.recordings import Position, read_positions
 from rerank.scorers.settings import Context
@@ -21,7 +21,7 @@ from rerank.scorers.settings import Context
 if TYPE_CHECKING:
     from rerank.ranking.results import Ranking
 
-_NO_EVIDENCE = "Give a model with --lm, or tuned weights with --weights."
+_NO_EVIDENCE = "Give a model with --lm, tuned weights with --weights, or --hot-words."
 
 
 @click.command("pick")
@@ -40,7 +40,7 @@ _NO_EVIDENCE = "Give a model with --lm, or tuned weights with --weights."
 )
 @click.option(
     "--to",
-    type=click.Choice(["text", "trn", "jsonl", *TIMED]),
+    type=click.Choice(LAYOUTS),
     default="text",
     show_default=True,
     help="id and words; sclite's trn; every hypothesis with the parts of its score; "
@@ -87,7 +87,7 @@ def command(
         raise click.UsageError("--context cannot go with --weights, since that file decides it.")
     if (as_table := asks_for_parquet(output)) and (join or to != "text"):
         raise click.UsageError("A .parquet file has every hypothesis; leave out --to and --join.")
-    check_words(words, to)
+    check_layout(to, output, words)
     with_words = words or to in TIMED
     sources = [*inputs.files, *recording_paths, *reranking.files]
     status = 0

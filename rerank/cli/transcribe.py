@@ -13,7 +13,7 @@ from arpa_io.errors import InputError
 from arpa_io.support.limits import MAX_CTC_BEAM
 from rerank.cli.output import text_output
 from rerank.cli.reranker_options import RerankerOptions, reranker_options
-from rerank.cli.word_options import SUBTITLES, TIMED, check_words, words_option
+from rerank.cli.word_options import LAYOUTS, SUBTITLES, TIMED, check_layout, words_option
 from rerank.decoders import ctc_model, pocketsphinx, whisper
 from rerank.lists import emissions
 
@@ -55,7 +55,7 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--to",
-    type=click.Choice(["text", "trn", "jsonl", *TIMED]),
+    type=click.Choice(LAYOUTS),
     default="text",
     show_default=True,
     help="id and words; sclite's trn; a JSON object with both; sclite's timed words; or subtitles.",
@@ -99,7 +99,7 @@ def command(
         raise click.UsageError("--beam needs --decoder ctc.")
     if save_nbest and Path(save_nbest).resolve() == Path(output).resolve():
         raise click.UsageError("--save-nbest and --output must be different files.")
-    check_words(words, to)
+    check_layout(to, output, words)
     if to in SUBTITLES and len(paths) > 1:
         raise click.UsageError("Subtitles are for one file. Give one at a time, or use --to ctm.")
     outputs = [output, save_nbest] if save_nbest else [output]

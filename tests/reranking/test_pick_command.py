@@ -178,3 +178,11 @@ def test_ids_from_audio_files_of_one_name_do_not_depend_on_the_order(tmp_path):
             "a/u.wav": "a",
             "b/u.wav": "b",
         }
+
+
+def test_an_output_whose_name_promises_another_layout_draws_a_notice(
+    cli, fixtures, english_arpa, tmp_path
+):
+    arguments = fixtures / "en.nbest.jsonl", "--lm", english_arpa, "-o", tmp_path / "picks.trn"
+    assert "add --to trn" in cli("pick", *arguments).stderr
+    assert "add --to" not in cli("pick", *arguments, "--to", "trn").stderr
