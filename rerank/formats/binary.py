@@ -22,5 +22,8 @@ def refuse_binary(start: bytes, path: FilePath) -> None:
     if re.match(rb"\S++ \0B", start):
         remedy = "Give the lattices themselves, or have Kaldi write this with ark,t:"
         raise InputError("this is a binary Kaldi archive, but not of lattices", remedy, path)
+    if re.match(rb"(?s)PK\x03\x04.{26,300}?/data\.pkl", start):
+        remedy = "Save CTC output with numpy.savez, each matrix under its id"
+        raise InputError("this is a file of PyTorch's, which could run code", remedy, path)
     if start.startswith(b"PK\3\4"):
         raise InputError("this is a spreadsheet or a zip file", "Save it as CSV, or unzip it", path)

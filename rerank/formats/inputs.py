@@ -10,7 +10,7 @@ from arpa_io.errors import InputError
 from arpa_io.support.files import FilePath
 from rerank.formats import espnet
 from rerank.formats.batches import OnError, checked_batches
-from rerank.formats.registry import format_of, reader_for, recognise
+from rerank.formats.registry import format_of, reader_for, recognise_among_others
 from rerank.formats.source import Options, Reader, Source, as_paths
 from rerank.formats.transcripts import Transcripts
 from rerank.lists.batch import Batch
@@ -95,7 +95,7 @@ class Inputs:
             format, batches = "", Inputs([path], self.format, options).batches()
         else:
             with Source(path, options) as source:
-                format = self.format or recognise(source) or ""
+                format = recognise_among_others(source, self.format) or ""
                 if not format:
                     return transcripts.picked(source)
             batches = checked_batches([(source, reader_for(format))], None)
@@ -152,6 +152,8 @@ def _is_folder(path: FilePath) -> bool:
 
 
 def _files_of_lists(folder: Path) -> list[Path]:
+    if lattices := sorted(folder.glob("lat.*.gz")):  # Kaldi's decoding folder has other files too.
+        return lattices
     files = sorted(file for file in folder.iterdir() if file.is_file() and file.name[0] != ".")
     if not files:
         remedy = "Give ESPnet's decoding folder, or a folder of N-best files"

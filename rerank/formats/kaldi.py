@@ -25,6 +25,9 @@ def read(source: Source) -> Iterator[Item]:
         from rerank.formats import kaldi_lattices
 
         return kaldi_lattices.read(source)
+    if source.suffix == "scp":
+        remedy = "Give the archive, or pipe in: lattice-copy scp:FILE ark:-"
+        raise InputError("this is an index of an archive", remedy)
     if bool(options.ac_cost) != bool(options.lm_cost):
         raise InputError("one of the two costs is missing", "Give both --ac-cost and --lm-cost")
     if not options.symbols and re.fullmatch(r"(?:\S+[ \t\d]*+\n)+", source.head):

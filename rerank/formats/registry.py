@@ -58,23 +58,46 @@ _OPENINGS = {
     "moses": r"\S+ *\|\|\|.*?\|\|\|",
     "wenet": r"wav \S+ *\n(?:\s*wav \S+ *\n)*+\s*(?:candidate |\Z)",
 }
+_NEMO_BEAM = rf"[^\t\n]*\t{_NUMBER}\n"
+_FIRST_RANK = r"(?m)^\S+-1\s"
+_NUMBERED_WORDS = r"\A(?:\S*+[ \t\d]*+(?:\n|\Z))++\Z"
+_SAMPLE = 4096
 # These could as well be plain transcripts, so they are only suggested.
 _HINTS = {
     r"\S+-\d+\s": "For Kaldi's N-best lists, add --ac-cost and --lm-cost, or --format kaldi",
-    rf"[^\t\n]*\t{_NUMBER}\n": "For NeMo's beams, add --manifest",
+    _NEMO_BEAM: "For NeMo's beams, add --manifest",
     r"[^{[].*[\t,;]": "A table needs a header with id and text, or --column id=NAME and text=NAME",
 }
 
 
 def recognise(source: Source) -> str | None:
     """Return the format's name, if the options or the content make it certain."""
+    implied = _implied_by_options(source)
+    return implied if implied and not re.match(_NUMPY_FILE, source.opening) else _by_content(source)
+
+
+def recognise_among_others(source: Source, named: str | None) -> str | None:
+    """Like `recognise`, where options for Kaldi or NeMo may be meant for another system's file."""
+    asked = named.lower() if named else _implied_by_options(source)
+    if asked not in ("kaldi", "nemo"):
+        return named or _by_content(source)
+    words = _NUMBERED_WORDS if source.options.symbols else _FIRST_RANK
+    rows = words if asked == "kaldi" else _NEMO_BEAM
+    return _by_content(source) or (asked if re.search(rows, source.head[:_SAMPLE]) else None)
+
+
+def _implied_by_options(source: Source) -> str | None:
     options = source.options
-    if re.match(_NUMPY_FILE, source.opening):
-        return "ctc"
     if options.ac_cost or options.lm_cost or options.symbols or is_kaldi_lattice(source.opening):
         return "kaldi"
-    if options.manifest:
-        return "nemo"
+    return "nemo" if options.manifest else None
+
+
+def _by_content(source: Source) -> str | None:
+    if re.match(_NUMPY_FILE, source.opening):
+        return "ctc"
+    if is_kaldi_lattice(source.opening):
+        return "kaldi"
     if source.is_parquet:
         return "parquet"
     head = source.head

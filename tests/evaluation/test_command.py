@@ -149,3 +149,22 @@ def test_sclite_agrees_on_trn_files(run, tmp_path):
     del totals[2]  # The correct words.
     names = "sentences reference_length substitutions deletions insertions errors sentence_errors"
     assert [ours[name] for name in names.split()] == list(map(int, totals))
+
+
+@pytest.mark.parametrize(
+    ("lists", "options"),
+    [
+        ("u-1 2\nu-2 1\n", ["--symbols", "words.txt"]),
+        ("u \n0 1 2 1,1,1\n1 0,0,\n\n", ["--symbols", "words.txt"]),
+        ("u-1 cut\nu-2 cat\n", ["--format", "kaldi"]),
+        ("cut\t-1\ncat\t-2\n", ["--manifest", "manifest.json"]),
+    ],
+)
+def test_a_toolkits_options_leave_picked_text_alone(cli, tmp_path, lists, options):
+    files = {"lists": lists, "picked": "u cat\n", "words.txt": "<eps> 0\ncat 1\ncut 2\n"}
+    files["manifest.json"] = '{"audio_filepath": "u.wav"}\n'
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    arguments = "lists", "picked", "--ref", "picked", *options
+    rows = cli("eval", *arguments, cwd=tmp_path).stdout.splitlines()[1:3]
+    assert [row.split()[:2] for row in rows] == [["lists", "100.00"], ["picked", "0.00"]]

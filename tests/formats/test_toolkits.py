@@ -248,3 +248,17 @@ def test_real_kaldi_lists_agree_with_its_best_paths(data, tmp_path):
     winners = {nbest.id: winner(nbest) for nbest in read(tmp_path / "words", **costs)}
     assert len(winners) > 100
     assert winners == read_transcripts(tmp_path / "best")
+
+
+def test_kaldis_decoding_folder_gives_its_lattices(save):
+    save("2\n", "decode/num_jobs")
+    for job in 1, 2:
+        path = save(gzip.compress(b"u%d \n0 1 cat 1,1,1\n1 0,0,\n\n" % job), f"decode/lat.{job}.gz")
+    assert [lattice.id for lattice in read(path.parent)] == ["u1", "u2"]
+
+
+def test_files_that_are_brought_in_place_of_lists_are_named(lists, kaldi):
+    with pytest.raises(InputError, match="index of an archive"):
+        lists("u1 lat.ark:3\n", "lat.scp", **kaldi)
+    with pytest.raises(InputError, match="PyTorch"):
+        lists(b"PK\3\4" + bytes(26) + b"one/data.pkl\xff")
