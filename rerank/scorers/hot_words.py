@@ -54,10 +54,8 @@ class HotWords:
         if not np.isfinite(self._weights).all():
             raise InputError("a hot word's weight is not finite", "Give each a number")
         if (self._weights >= _PHONE_NUMBER).any():
-            phrase = excerpt(self._phrases[self._weights.argmax()])
-            raise InputError(
-                f"the number of {phrase} is too large for a weight", "Give names alone"
-            )
+            named = excerpt(self._phrases[self._weights.argmax()])
+            raise InputError(f"the number of {named} is too large for a weight", "Give names alone")
         self._vocabulary, ids = intern(_comparable(self._phrases))
         # A trie in one table: a node is a slot, keyed by the node before it and the next word.
         self._trie = Table.with_room(len(ids), log_probs=False, backoffs=False)
