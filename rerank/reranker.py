@@ -38,6 +38,7 @@ from rerank.scorers.options import (
     margin_for,
     neural_scorer,
     one_each,
+    weighs_neural,
     weights_by_name,
 )
 from rerank.scorers.registry import Setup, weights_with_defaults
@@ -94,11 +95,11 @@ class Reranker:
         )
         given = weights_by_name(models, lm_weight, word_bonus, weights)
         is_formula = sets_formula(given, models)
-        unchosen = unchosen_weights(given, models) if is_formula else frozenset()
         defaults = formula_weights(models) if is_formula else evidence_weights(models)
         setup = Setup(
             Settings(
                 weights=defaults | given,
+                unchosen=unchosen_weights(given, models) if is_formula else (),
                 mbr=mbr,
                 verbatim=verbatim,
                 rank_as_score=True,
@@ -107,14 +108,13 @@ class Reranker:
                 recombine=recombine,
                 respell=respell,
                 neural_lm=os.fspath(neural_lm) if neural_lm else None,
-                neural_margin=margin_for(neural_margin, given),
+                neural_margin=margin_for(neural_margin, given) if neural_lm else None,
                 scorers=tuple(scorers),
             ),
             models,
             dict(scorers) if isinstance(scorers, Mapping) else {},
             neural_scorer(neural_lm, neural_cache, neural_dtype),
             None if hot_words is None else HotWords.of(hot_words),
-            unchosen,
         )
         self.pipeline = Pipeline(setup)
         self._configure(structs.replace(setup.settings, weights=weights_with_defaults(setup)))
@@ -170,8 +170,10 @@ class Reranker:
             kept = as_formula(kept, self.models)
             changes = {"decoder_scores": "trusted"} | changes
         else:
-            unchosen &= self.pipeline.setup.unchosen
-        if neural_margin is not None or (given and self.settings.screening is None):
+            unchosen = tuple(name for name in unchosen if name in self.settings.unchosen)
+        adds_neural = changes.get("neural_lm") and not self.settings.neural_lm
+        reweighs_neural = weighs_neural(given) and self.settings.screening is None
+        if neural_margin is not None or adds_neural or reweighs_neural:
             changes["neural_margin"] = margin_for(neural_margin, given)
         before = changed(self.pipeline.setup, weights=kept)
         after = changed(before, weights=kept | given, **changes)
@@ -179,7 +181,7 @@ class Reranker:
         followed = {name for name in old | new if kept.get(name) == old.get(name)}
         kept = {name: w for name, w in kept.items() if name in new or name not in followed}
         kept |= {name: weight for name, weight in new.items() if name in followed}
-        return self._with(changed(after, weights=kept | given)._replace(unchosen=unchosen))
+        return self._with(changed(after, weights=kept | given, unchosen=unchosen))
 
     def with_settings(self, **changes: Any) -> "Reranker":
         """Like `replace`, but `weights` are all the weights."""

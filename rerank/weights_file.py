@@ -18,8 +18,7 @@ from rerank.scorers.ngram import NgramScorer
 from rerank.scorers.settings import Settings
 
 # A field that a file leaves out has its default in `Settings`, so no default may ever change.
-# Each version only adds fields, whose defaults do what the one before did. Version 3 adds the
-# neural shortlist, and a file with none is still of version 2.
+# Each version only adds fields, whose defaults do what the one before did.
 FORMAT_VERSION = 3
 
 
@@ -51,10 +50,7 @@ def save_weights(path: FilePath, settings: Settings, models: Sequence[NgramScore
         name, tokenizer = str(_relative(file.path, folder)), _relative(model.tokenizer, folder)
         entries.append(_ModelEntry(name, file.fingerprint, file.encoding, tokenizer))
     settings = structs.replace(settings, neural_lm=_relative(settings.neural_lm, folder))
-    if settings.neural_lm is None or settings.neural_margin is None:
-        settings = structs.replace(settings, neural_margin=None, screening=None)
-    version = 2 if settings.neural_margin is None else 3
-    content: dict[str, object] = {"version": version, "models": entries}
+    content: dict[str, object] = {"version": FORMAT_VERSION, "models": entries}
     for field in structs.fields(settings):
         if (value := getattr(settings, field.name)) != field.default:
             content[field.name] = value

@@ -18,6 +18,7 @@ from rerank.formats.objects import NBestLike, as_lists
 from rerank.lists.batch import Batch
 from rerank.lists.nbest import NBest, SearchSpace
 from rerank.reranker import Reranker
+from rerank.scorers.defaults import is_acoustic_only
 from rerank.scorers.ngram import NgramScorer
 from rerank.scorers.score_checks import ENOUGH_LISTS, Finding, check_scores
 
@@ -113,9 +114,10 @@ def check_data(
     sample = [nbests[index] for index in sampled.tolist()]
     # A search keeps a low-scoring path only if the models like it, so scores would look like costs.
     was_searched = any(isinstance(each, SearchSpace) for each in inputs)
+    is_saved_ctc = not was_searched and all(map(is_acoustic_only, sample))
     findings = [
         *([] if was_searched else check_scores(batch, errors.errors if errors else None)),
-        *(_check_variety(sample) or _check_room(errors)),
+        *(_check_variety(sample) or _check_room(errors, is_saved_ctc)),
     ]
     rivals = _right_and_wrong(batch, sampled.tolist(), said, errors) if errors else []
     for model in reranker.models:
@@ -138,7 +140,7 @@ def _check_variety(sample: Sequence[NBest]) -> list[Finding]:
     return [Finding("same-texts", cause, remedy)]
 
 
-def _check_room(errors: ListErrors | None) -> list[Finding]:
+def _check_room(errors: ListErrors | None, is_saved_ctc: bool) -> list[Finding]:
     if errors is None:
         return []
     first, oracle = errors.first_pass(), errors.oracle()
@@ -153,6 +155,8 @@ def _check_room(errors: ListErrors | None) -> list[Finding]:
         remedy = "Check that the references are of these utterances, and in the same units"
     elif not first.any():
         remedy = "Use utterances that the decoder gets wrong"
+    elif is_saved_ctc:
+        remedy = "Give the CTC output itself, which can be searched again, and not saved lists"
     return [Finding("little-room", cause, remedy)]
 
 

@@ -147,7 +147,7 @@ class Pipeline:
     @cached_property
     def _for_acoustic_scores(self) -> "Pipeline | None":
         usual = self.setup.settings
-        weights = for_acoustic_scores(usual.weights, self.setup.models, self.setup.unchosen)
+        weights = for_acoustic_scores(usual.weights, self.setup.models, usual.unchosen)
         settings = structs.replace(usual, weights=weights, decoder_scores="trusted")
         return None if settings == usual else Pipeline(self.setup._replace(settings=settings))
 

@@ -5,7 +5,7 @@ formula, acoustic + lm_weight * ln P + word_bonus * words, gets that formula ins
 output, with a far greater LM weight, since its scores count no language model yet.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Sequence
 
 from rerank.lists.nbest import ACOUSTIC_ONLY, NBest
 from rerank.scorers.base import Weights
@@ -33,11 +33,11 @@ def formula_weights(models: Sequence[NgramScorer]) -> dict[str, float]:
     return {model.name: _LM_WEIGHT / len(models) for model in models}
 
 
-def unchosen_weights(given: Weights, models: Sequence[NgramScorer]) -> frozenset[str]:
+def unchosen_weights(given: Weights, models: Sequence[NgramScorer]) -> tuple[str, ...]:
     """Name the weights that follow from `formula_weights`, since the user did not give them."""
     usual = formula_weights(models)
     each = (model.default_weights(usual) for model in models if model.name not in given)
-    return frozenset(name for weights in each for name in weights if name not in given)
+    return tuple(name for weights in each for name in weights if name not in given)
 
 
 def as_formula(weights: Weights, models: Sequence[NgramScorer]) -> dict[str, float]:
@@ -63,10 +63,10 @@ def ctc_weights(models: Sequence[NgramScorer]) -> dict[str, float]:
 
 
 def for_acoustic_scores(
-    weights: Weights, models: Sequence[NgramScorer], unchosen: Iterable[str]
+    weights: Weights, models: Sequence[NgramScorer], unchosen: Container[str]
 ) -> dict[str, float]:
     """Put `ctc_weights` in place of the usual defaults, or of the formula's `unchosen` weights."""
     own = ctc_weights(models)
     if RESTRAINT in weights:
         return as_formula(weights, models) | own
-    return {**weights} | {name: own[name] for name in unchosen}
+    return {**weights} | {name: weight for name, weight in own.items() if name in unchosen}

@@ -47,7 +47,7 @@ def default_weights(setup: Setup) -> dict[str, float]:
 def changed(setup: Setup, **changes: Any) -> Setup:
     """Change some settings, together with whatever was loaded or passed in for them."""
     if "weights" in changes:
-        setup = setup._replace(unchosen=frozenset())
+        changes.setdefault("unchosen", ())
     if "hot_words" in changes:
         phrases = changes.pop("hot_words")
         setup = setup._replace(hot_words=None if phrases is None else HotWords.of(phrases))
@@ -58,6 +58,8 @@ def changed(setup: Setup, **changes: Any) -> Setup:
             setup = setup._replace(externals=dict(scorers))
     if "neural_lm" in changes:
         name = changes["neural_lm"] = changes["neural_lm"] and os.fspath(changes["neural_lm"])
+        if not name:
+            changes |= {"neural_margin": None, "screening": None}
         cache, dtype = changes.pop("neural_cache", None), changes.pop("neural_dtype", None)
         if cache or dtype or name != setup.settings.neural_lm:
             setup = setup._replace(neural=neural_scorer(name, cache, dtype))
@@ -79,13 +81,18 @@ def one_each(given: Any, models: int, name: str, *, share: bool = True) -> list[
     return values
 
 
-def margin_for(margin: float | None, weights: Mapping[str, float]) -> float | None:
+def weighs_neural(given: Mapping[str, float]) -> bool:
+    """Tell whether the user has weighted a column of the neural model."""
+    return any(name.partition(".")[0] == "neural" for name in given)
+
+
+def margin_for(margin: float | None, given: Mapping[str, float]) -> float | None:
     """Return the neural margin to go with the weights that a user gave. None is no shortlist.
 
-    Weights that were set by hand may make sense only beside the model, so they screen nothing.
+    Where the model is weighted by hand, the other weights may make no sense without it.
     """
     if margin is None:
-        return None if weights else _NEURAL_MARGIN
+        return None if weighs_neural(given) else _NEURAL_MARGIN
     return None if margin == math.inf else float(margin)
 
 

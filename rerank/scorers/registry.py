@@ -29,7 +29,6 @@ class Setup(NamedTuple):
     externals: Mapping[str, External]
     neural: "NeuralScorer | None"
     hot_words: HotWords | None
-    unchosen: frozenset[str] = frozenset()  # The LM weights that CTC output may replace.
 
 
 # Each entry makes the scorers of one kind. Their columns are listed in this order.

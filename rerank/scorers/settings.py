@@ -14,6 +14,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A column is computed only if `weights` names it. docs/tuning.md describes each field."""
 
     weights: dict[str, float]
+    unchosen: tuple[str, ...] = ()  # The LM weights that CTC output may replace.
     posterior_scale: float = 1.0
     mbr: bool = False
     verbatim: bool = False

@@ -67,7 +67,7 @@ def test_tuning_keeps_the_default_weights_where_the_lists_say_nothing(model):
 @pytest.mark.parametrize(
     "given", [{"word_bonus": 2}, {"weights": {"lm.unknown": -1}}, {"weights": {"acoustic": 2}}]
 )
-def test_an_lm_weight_that_nobody_chose_is_the_one_for_ctc(model, matrices, given):
+def test_an_lm_weight_that_nobody_chose_is_the_one_for_ctc(model, matrices, given, tmp_path):
     def parts(reranker, nbest=matrices[0]):
         return [ranked.parts for ranked in reranker.rank(nbest)]
 
@@ -76,5 +76,7 @@ def test_an_lm_weight_that_nobody_chose_is_the_one_for_ctc(model, matrices, give
     for reranker in rerank.Reranker(model, **given), rerank.Reranker(model).replace(**given):
         assert parts(reranker) == parts(reranker.replace(hot_words=None)) == parts(half)
         assert parts(reranker, ["a cat", "a kat"]) == parts(light, ["a cat", "a kat"])
+        reranker.save(tmp_path / "weights.json")
+        assert parts(rerank.Reranker.load(tmp_path / "weights.json")) == parts(half)
         assert parts(reranker.replace(lm_weight=0.15)) == parts(light)
         assert parts(reranker.with_settings(weights=reranker.weights)) == parts(light)

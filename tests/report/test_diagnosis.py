@@ -105,6 +105,8 @@ def test_texts_that_are_all_the_same(reranker, lists):
 def test_little_room(reranker, lists):
     longer = [replace(n, reference=n.reference + " bam" * 10) for n in lists]
     assert codes(reranker, longer) == ["little-room"]
+    finding, *_ = diagnose(reranker, [replace(n, extra={"acoustic_only": True}) for n in longer])
+    assert "CTC output itself" in finding.remedy
     unrelated = dict(zip((n.id for n in lists), sentences(300, seed=3), strict=True))
     [finding] = diagnose(reranker, lists, references=unrelated)
     assert "references are of these utterances" in finding.remedy

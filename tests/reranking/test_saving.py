@@ -107,6 +107,6 @@ def test_the_file_holds_only_what_is_not_at_its_default(cats, tmp_path):
     reranker = Reranker(cats, mbr=True)
     reranker.save(path := tmp_path / "w.json")
     content = json.loads(path.read_text())
-    assert (content["version"], content["mbr"], content["decoder_scores"]) == (2, True, "checked")
+    assert (content["version"], content["mbr"], content["decoder_scores"]) == (3, True, "checked")
     assert content.keys().isdisjoint(["recombine", "context", "scorers", "tuned_on"])
     assert Reranker.load(path).settings == reranker.settings

@@ -120,6 +120,14 @@ def test_all_is_read_when_asked_or_when_weights_are_set_by_hand(make):
     ]
 
 
+def test_other_weights_that_are_set_by_hand_do_the_screening(read):
+    lists = [("a", -1), ("b c d", -1.5)]
+    Reranker(neural_lm="model", word_bonus=-2).best(lists)
+    Reranker(neural_lm="model").replace(word_bonus=-2).best(lists)
+    Reranker(word_bonus=-2).replace(neural_lm="model").best(lists)
+    assert read == []
+
+
 def test_a_hot_word_counts_in_the_screening(read):
     hot_words = rerank.HotWords({"Xarelto": 9}, exact=True)
     Reranker(neural_lm="model", hot_words=hot_words).best([("no", -1), ("Xarelto", -1), ("so", -1)])
@@ -162,10 +170,8 @@ def test_the_shortlist_is_saved_with_the_weights(tmp_path):
     lists, path = speech(3), tmp_path / "weights.json"
     tuned = rerank.tune(lists, neural_lm="model", recombine=True).reranker
     tuned.save(path)
-    assert json.loads(path.read_text())["version"] == 3
     assert Reranker.load(path).settings == tuned.settings
     tuned.replace(neural_margin=math.inf).save(path)
-    assert json.loads(path.read_text())["version"] == 2
     assert Reranker.load(path).settings.neural_margin is None
 
 

@@ -13,6 +13,7 @@ import transformers
 from transformers.utils.hub import cached_file
 
 from arpa_io.errors import InputError
+from rerank.decoders.loading import loading
 from rerank.devices import choose_device
 from rerank.scorers.neural import int8
 from rerank.scorers.neural.model import CausalModel
@@ -20,25 +21,15 @@ from rerank.scorers.neural.trees import TREE_ARCHITECTURES
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 _INDEX = "model.safetensors.index.json"
-_REMEDY = (
-    "Give the folder or hub name of a causal language model with safetensors weights and "
-    "no custom code, such as HuggingFaceTB/SmolLM2-135M"
-)
 
 
 def load(name: str, device: str | None, dtype: str | None) -> tuple[CausalModel, str]:
     """Load a model, by default onto a GPU and in the fastest type. Also returns that type."""
     place = choose_device(device)
-    try:
-        with _quiet_transformers():
-            dtype = _choose_dtype(dtype, place, _read_config(name).model_type)
-            network, tokenizer = _read(name, "float32" if dtype == "int8" else dtype)
-            _check(network.to(place), tokenizer)
-    except InputError:
-        raise
-    except Exception as error:  # Damaged files raise many kinds, and bare Exception too.
-        reason = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
-        raise InputError(f"cannot load the neural model {name!r} ({reason})", _REMEDY) from error
+    with loading("neural", name, "HuggingFaceTB/SmolLM2-135M"), _quiet_transformers():
+        dtype = _choose_dtype(dtype, place, _read_config(name).model_type)
+        network, tokenizer = _read(name, "float32" if dtype == "int8" else dtype)
+        _check(network.to(place), tokenizer)
     if dtype == "int8":
         int8.quantize(network, tokenizer.encode(int8.SAMPLE_TEXT))
     return CausalModel(network, tokenizer), dtype
