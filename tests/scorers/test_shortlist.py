@@ -66,20 +66,20 @@ def speech(seed, size=150):
 @pytest.mark.parametrize(
     ("rival", "leader", "expected"),
     [
-        ("A x c d e f g h", "A b c d e f g h", ("A x c d e f", "A b c d e f", False)),
-        ("A x c d e f", "A b c d e f", ("A x c d e f", "A b c d e f", True)),
-        ("a a a a a a a", "a a a a a a", ("a a a a a a a", "a a a a a a", True)),
-        ("我再家里看书写字", "我在家里看书写字", ("我再家里看书", "我在家里看书", False)),
-        ("", "A b c d e f", ("", "A b c d e f", True)),
+        ("X b c d e f g h i", "A b c d e f g h i", ("X b c d e f g", "A b c d e f g", False)),
+        ("X b c d e f g", "A b c d e f g", ("X b c d e f g", "A b c d e f g", True)),
+        ("a" + " a" * 9, "a" + " a" * 8, ("a" + " a" * 9, "a" + " a" * 8, True)),
+        ("再家里看书写字画画", "在家里看书写字画画", ("再家里看书写字", "在家里看书写字", False)),
+        ("", "A b c d e f g h", ("", "A b c d e f g h", True)),
     ],
 )
-def test_a_pair_is_read_until_four_words_after_its_last_difference(rival, leader, expected):
+def test_a_pair_is_read_until_six_words_after_its_last_difference(rival, leader, expected):
     found = compared(Sentence("Before.", rival), Sentence("Before.", leader))
     assert (found.rival.text, found.leader.text, found.whole) == expected
     assert found.rival.context == found.leader.context == "Before."
 
 
-@given(st.lists(WORDS, min_size=2, max_size=5), WORDS, st.lists(st.sampled_from("ab"), max_size=9))
+@given(st.lists(WORDS, min_size=2, max_size=5), WORDS, st.lists(st.sampled_from("ab"), max_size=12))
 def test_cutting_loses_nothing_with_a_model_of_short_memory(middles, start, ending):
     texts = [" ".join([*start, *middle, *ending]) for middle in middles]
     ranking = Reranker(neural_lm="model").rank([(text, -1 - i / 9) for i, text in enumerate(texts)])

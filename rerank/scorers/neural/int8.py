@@ -1,7 +1,7 @@
 """Linear layers in 8-bit integers, for x86 processors. Importing this imports torch."""
 
 import math
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import torch
@@ -17,7 +17,7 @@ SAMPLE_TEXT = (
 # Without VNNI, the processor adds two products in 16 bits, so larger weights would overflow.
 _LARGEST_WEIGHT = 63
 _LARGEST_INPUT, _INPUT_ZERO = 127, 128  # Inputs are unsigned, which is the only fast form.
-_ROTATED_TOGETHER = 32  # Twice as many channels are a little more exact, and a tenth slower.
+_ROTATED_TOGETHER = 64  # More channels would be more exact, but slower.
 
 
 def is_available(device: torch.device) -> bool:
@@ -34,18 +34,18 @@ def quantize(network: torch.nn.Module, sample: list[int]) -> None:
         for name, layer in network.named_modules()
         if isinstance(layer, torch.nn.Linear | Conv1D)
     }
-    means = {}
-
-    def note_mean(layer: torch.nn.Module, inputs: tuple[torch.Tensor]) -> None:
-        # The first token is left out, since models give it values unlike any other's.
-        means[layer] = inputs[0].flatten(end_dim=-2)[1:].mean(0)
-
+    readers: dict[torch.Tensor, list[Any]] = {}  # Each input, and the layers that share it.
     for layer in names:
-        layer.register_forward_pre_hook(note_mean)
+        layer.register_forward_pre_hook(
+            lambda it, given: readers.setdefault(given[0], []).append(it)
+        )
     network(input_ids=torch.tensor([sample]), use_cache=False)
-    for layer, name in names.items():
-        weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight  # As in GPT-2.
-        network.set_submodule(name, Int8Linear(weight, layer.bias, means[layer]))
+    for inputs, layers in readers.items():
+        # The first token is left out, since models give it values unlike any other's.
+        mean = inputs.flatten(end_dim=-2)[1:].mean(0)
+        for layer in layers:
+            weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight  # As in GPT-2.
+            network.set_submodule(names[layer], Int8Linear(weight, layer.bias, mean))
 
 
 class Int8Linear(torch.nn.Module):
@@ -59,18 +59,25 @@ class Int8Linear(torch.nn.Module):
         steps, scales = _in_steps(weight, _LARGEST_WEIGHT)
         self._packed = torch.ops.onednn.qlinear_prepack(steps.round_().to(torch.int8), None)
         self._scales, self._zeros = scales.flatten(), torch.zeros(len(weight), dtype=torch.long)
+        # The library could undo the inputs' zero itself, but would work this out in every call.
+        self._shift = -_INPUT_ZERO * steps.sum(-1) * self._scales
         self._mean, self._bias = mean, torch.nn.functional.linear(mean, weight, bias)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        steps, scales = _in_steps(inputs - self._mean, _LARGEST_INPUT)
-        unsigned = steps.add_(_INPUT_ZERO + 0.5).to(torch.uint8)  # The half makes it round.
+        steps, scales = _rounded(inputs, self._mean)
         outputs = torch.ops.onednn.qlinear_pointwise(
-            unsigned, x_scale=1.0, x_zero_point=_INPUT_ZERO,
-            qw=self._packed, w_scale=self._scales, w_zero_point=self._zeros, bias=None,
+            steps, x_scale=1.0, x_zero_point=0,
+            qw=self._packed, w_scale=self._scales, w_zero_point=self._zeros, bias=self._shift,
             output_scale=1.0, output_zero_point=0, output_dtype=torch.float32,
             post_op_name="none", post_op_args=[], post_op_algorithm="",
         )  # fmt: skip
         return torch.addcmul(self._bias, outputs, scales, out=outputs)
+
+
+@lru_cache(1)  # Layers that share an input run one after the other.
+def _rounded(inputs: torch.Tensor, mean: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    steps, scales = _in_steps(inputs - mean, _LARGEST_INPUT)
+    return steps.add_(_INPUT_ZERO + 0.5).to(torch.uint8), scales  # The half makes it round.
 
 
 def _in_steps(rows: torch.Tensor, largest: int) -> tuple[torch.Tensor, torch.Tensor]:

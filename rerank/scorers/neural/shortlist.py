@@ -20,7 +20,7 @@ from rerank.scorers.settings import Settings
 # Reading the context and the leader costs the most. So a list is read only if it has a rival within
 # this share of the margin, while the rivals beyond that come cheaply.
 _CLOSE_SHARE = 2 / 3
-_WORDS_AHEAD = 4
+_WORDS_AHEAD = 6  # Four cost a hundredth or two of a point in WER, and eight gained nothing.
 
 
 class Comparison(NamedTuple):
