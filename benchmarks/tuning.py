@@ -20,12 +20,14 @@ def run(bench: Bench) -> None:
     grid = partial(recipe.search, recipe.features(kenlm_model(path), dev), errors)
     declared = {n: p for s in tuned.pipeline.scorers for n, p in s.priors(scored.batch).items()}
     priors = {name: declared[name] for name in scored.names}
-    fit = partial(Fit, scored, priors, errors, tuned.pipeline.scorers, "expected-error")
+    fit = partial(Fit, scored, priors, errors, tuned.pipeline.scorers, "expected-error", {})
     work = f"fit {len(scored.names)} weights on {len(dev):,} lists"
     bench.compare(work, "NumPy grid over 2", grid, fit, agree=None, target="1x")
     folds = np.arange(len(dev)) % 5
     work = "the same, and cross-validate"
-    bench.compare(work, "NumPy grid over 2", grid, lambda: fit().held_out_totals(folds), agree=None)
+    bench.compare(
+        work, "NumPy grid over 2", grid, lambda: fit().held_out_totals(scored, folds), agree=None
+    )
 
     weights, test = bench.work / f"{size}.weights.json", bench.lists("test_clean")
     rerank.tune(dev, tuned.replace(recombine=True)).save(weights)

@@ -93,7 +93,7 @@ class Reranker:
             )
             for i, source in enumerate(sources)
         )
-        given = weights_by_name(models, lm_weight, word_bonus, weights)
+        given = weights_by_name(models, lm_weight, word_bonus, weights, neural_lm)
         is_formula = sets_formula(given, models)
         defaults = formula_weights(models) if is_formula else evidence_weights(models)
         setup = Setup(
@@ -164,16 +164,18 @@ class Reranker:
         A weight that is at its default follows the change, as the unknown-word term follows
         `lm_weight`. One that was set or tuned stays, unless it is named.
         """
-        kept, given = self.weights, weights_by_name(self.models, lm_weight, word_bonus, weights)
+        kept, neural_lm = self.weights, changes.get("neural_lm", self.settings.neural_lm)
+        given = weights_by_name(self.models, lm_weight, word_bonus, weights, neural_lm)
         unchosen = unchosen_weights(given, self.models)
         if self.settings.decoder_scores != "trusted" and sets_formula(given, self.models):
             kept = as_formula(kept, self.models)
             changes = {"decoder_scores": "trusted"} | changes
         else:
             unchosen = tuple(name for name in unchosen if name in self.settings.unchosen)
-        adds_neural = changes.get("neural_lm") and not self.settings.neural_lm
         reweighs_neural = weighs_neural(given) and self.settings.screening is None
-        if neural_margin is not None or adds_neural or reweighs_neural:
+        if neural_lm and (
+            neural_margin is not None or reweighs_neural or not self.settings.neural_lm
+        ):
             changes["neural_margin"] = margin_for(neural_margin, given)
         before = changed(self.pipeline.setup, weights=kept)
         after = changed(before, weights=kept | given, **changes)

@@ -56,7 +56,8 @@ _EVIDENCE = [
         "--neural-margin",
         type=click.FloatRange(min=0),
         metavar="GAP",
-        help="The neural model reads hypotheses this close to the best; inf for all. [default: 3]",
+        help="How far behind the best a hypothesis may be for the neural model to read it; inf for "
+        "all. [default: 3, or inf if you weight a neural column]",
     ),
     click.option(
         "--neural-dtype",
@@ -177,6 +178,8 @@ class RerankerOptions:
             )
         by_name = dict(map(_named_weight, self.weight))
         if not self.weights:
+            if not self.neural_lm and (self.neural_margin is not None or self.neural_dtype):
+                raise click.UsageError("--neural-margin and --neural-dtype need --neural-lm.")
             return Reranker(
                 self.lm,
                 lm_weight=self.lm_weight or None,

@@ -191,7 +191,8 @@ class Pipeline:
     def _score_alone(self, job: Job) -> Columns:
         columns = _run(self._plan.first, job)
         if self._plan.on_shortlist:
-            self._weigh_so_far(job, columns)
+            job.columns = columns
+            self._weigh_so_far(job, columns | _run(self._plan.last, job))
             columns |= _run(self._plan.on_shortlist, job)
         return columns
 

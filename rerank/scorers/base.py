@@ -14,7 +14,7 @@ from rerank.search.guide import Guide
 Columns: TypeAlias = dict[str, Floats]
 Weights: TypeAlias = Mapping[str, float]
 
-ESTIMATED = "estimated"
+UNREAD = "unread"
 """The column that marks the hypotheses left off a shortlist. Tuning learns nothing from those."""
 
 

@@ -26,6 +26,7 @@ def weights_by_name(
     lm_weight: float | Sequence[float] | None,
     word_bonus: float | None,
     weights: Mapping[str, float] | None,
+    neural_lm: FilePath | None,
 ) -> dict[str, float]:
     """Return the weights that the user gave, by the names of their columns."""
     given = {}
@@ -33,6 +34,8 @@ def weights_by_name(
         each = one_each(lm_weight, len(models), "LM weight", share=False)
         given = {model.name: weight for model, weight in zip(models, each, strict=True)}
     given |= {} if word_bonus is None else {WORDS: word_bonus}
+    if neural_lm and "neural" in (weights or ()):
+        given["neural.evidence"] = 0  # The plain score takes the default's place.
     return {name: float(weight) for name, weight in (given | dict(weights or {})).items()}
 
 
@@ -56,13 +59,15 @@ def changed(setup: Setup, **changes: Any) -> Setup:
         changes["scorers"] = tuple(scorers)
         if isinstance(scorers, Mapping):
             setup = setup._replace(externals=dict(scorers))
-    if "neural_lm" in changes:
-        name = changes["neural_lm"] = changes["neural_lm"] and os.fspath(changes["neural_lm"])
+    if changes.keys() & {"neural_lm", "neural_cache", "neural_dtype"}:
+        name = changes.get("neural_lm", setup.settings.neural_lm)
+        name = changes["neural_lm"] = name and os.fspath(name)
         if not name:
             changes |= {"neural_margin": None, "screening": None}
-        cache, dtype = changes.pop("neural_cache", None), changes.pop("neural_dtype", None)
-        if cache or dtype or name != setup.settings.neural_lm:
-            setup = setup._replace(neural=neural_scorer(name, cache, dtype))
+        old = (setup.neural.cache, setup.neural.dtype) if setup.neural else (None, None)
+        new = changes.pop("neural_cache", old[0]), changes.pop("neural_dtype", old[1])
+        if new != old or name != setup.settings.neural_lm:
+            setup = setup._replace(neural=neural_scorer(name, *new))
     settings = structs.replace(setup.settings, **changes)
     if settings.verbatim != setup.settings.verbatim:
         models = Models(rematched(model, verbatim=settings.verbatim) for model in setup.models)

@@ -92,10 +92,10 @@ def test_only_close_rivals_are_read(read):
     reranker = Reranker(neural_lm="model")
     sure = reranker.rank([("xa", -1), ("xa.", -1.5), ("b", -3.1)])
     assert (read, sure.text) == ([], "xa")
-    assert [ranked.features["estimated"] for ranked in by_rank(sure)] == [0, 0, 1]
+    assert [ranked.features["unread"] for ranked in by_rank(sure)] == [1, 1, 1]
     doubtful = reranker.rank([("xa", -1), ("b", -1.5), ("c", -3.9), ("d", -4.1), ("e", -math.inf)])
     assert (sorted(read), doubtful.text) == (["B", "C", "Xa"], "b")
-    assert [ranked.features["estimated"] for ranked in by_rank(doubtful)] == [0, 0, 0, 1, 1]
+    assert [ranked.features["unread"] for ranked in by_rank(doubtful)] == [0, 0, 0, 1, 1]
 
 
 def test_empty_and_ruled_out_lists_are_kept(read):
@@ -151,16 +151,14 @@ def test_an_unread_hypothesis_trails_as_it_did_before_the_model_was_added():
     lists = speech(2)
     plain = rerank.tune(lists).reranker
     tuned = rerank.tune(lists, neural_lm="model").reranker
-    screening = tuned.settings.screening
-    assert screening["words"] != pytest.approx(
-        tuned.settings.posterior_scale * tuned.weights["words"]
-    )
+    assert abs(tuned.settings.screening["words"]) > 0.1
     unread = 0
     for before, after in zip(plain.rank_all(lists), tuned.rank_all(lists), strict=True):
         leader = by_rank(after)[before.best.rank - 1]
         for old, new in zip(by_rank(before), by_rank(after), strict=True):
-            if new.features["estimated"]:
+            if new.features["unread"]:
                 unread += 1
+                assert new.parts["neural"] == 0
                 expected = old.posterior / before.best.posterior
                 assert new.posterior / leader.posterior == pytest.approx(expected, rel=1e-4)
     assert unread > 50
@@ -208,3 +206,37 @@ def test_a_weight_for_the_plain_score_replaces_the_evidence():
     given = Reranker(neural_lm="model", weights={"neural": 0.5})
     assert given.weights == default.replace(weights={"neural": 0.5}).weights
     assert given.best([("a b", -1)]).total == pytest.approx(-1 + 0.5 * bigram_columns("a b")[0])
+
+
+def test_a_weight_of_zero_turns_the_model_off():
+    assert Reranker(neural_lm="model", weights={"neural": 0}).best([("xa", -1)]).total == -1
+
+
+def test_a_hypothesis_that_cannot_win_does_not_end_the_doubt():
+    lm = arpa_io.train(["we all like to eat good food at home"] * 20)
+    poor, good = "home at food good eat to like all we", "we all like to eat good food at home"
+    close = [(f"xa xa {poor}", -1), (f"ba ba {poor}", -1.3)]
+    assert Reranker(lm, neural_lm="model").best([*close, (good, -4.5)]).rank == 2
+
+
+def test_a_weight_that_is_changed_after_tuning_counts_for_unread_hypotheses_too():
+    lists = speech(2)
+    wordy = rerank.tune(lists, neural_lm="model").reranker.replace(word_bonus=1000)
+    for nbest, ranking in zip(lists, wordy.rank_all(lists), strict=True):
+        assert len(ranking.text.split()) == max(len(h.text.split()) for h in nbest.hypotheses)
+
+
+def test_with_nothing_read_tuning_gives_what_it_does_with_no_model():
+    plain, unread = (
+        rerank.tune(speech(2)),
+        rerank.tune(speech(2), neural_lm="model", neural_margin=0),
+    )
+    assert plain.helps
+    assert (unread.tuned, unread.cross_validated) == (plain.tuned, plain.cross_validated)
+
+
+def test_the_precision_and_the_cache_are_replaced_one_at_a_time(tmp_path):
+    reranker = Reranker(neural_lm="model", neural_cache=tmp_path).replace(neural_dtype="int8")
+    for cache, changed in (tmp_path, reranker), (None, reranker.replace(neural_cache=None)):
+        scorer = changed.pipeline.setup.neural
+        assert (scorer.cache, scorer.dtype) == (cache, "int8")

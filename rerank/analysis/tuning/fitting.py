@@ -5,12 +5,12 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from arpa_io.support.arrays import Floats, Ints
+from arpa_io.support.arrays import Flags, Floats, Ints
 from rerank.analysis.tuning.expected_error import fit_posterior_scale, minimize_expected_error
 from rerank.analysis.tuning.line_search import minimize_errors
 from rerank.analysis.tuning.problem import Problem
 from rerank.ranking.results import Scored
-from rerank.scorers.base import ESTIMATED, Columns, Prior, Scorer, Weights
+from rerank.scorers.base import UNREAD, Columns, Prior, Scorer, Weights
 
 Method: TypeAlias = Literal["expected-error", "line-search"]
 
@@ -33,18 +33,14 @@ class Fit:
         method: Method,
         centre: Weights,
     ) -> None:
-        self._priors, self._method, self._owners = priors, method, scored.batch.owners
-        matrix = scored.matrix[[scored.names.index(name) for name in priors]]
-        self._ruled_out = np.isinf(matrix).any(axis=0)
-        if ESTIMATED in scored.names:
-            self._ruled_out |= scored.matrix[scored.names.index(ESTIMATED)] > 0
-        matrix = np.where(self._ruled_out, 0, matrix)
+        self._priors, self._method = priors, method
+        self._needs_reading = UNREAD in scored.names
+        matrix, ruled_out = self._columns_of(scored)
         self._basis = _basis(dict(zip(priors, matrix, strict=True)), scorers)
         if centre:  # The decoder's score carries these along, and the rest are changes to them.
             self._basis[list(priors).index("acoustic")] = [centre.get(name, 0) for name in priors]
-        self._matrix = self._basis @ matrix
         self._problem, self._scales = Problem.standardized(
-            np.where(self._ruled_out, -np.inf, self._matrix), errors, self._owners
+            np.where(ruled_out, -np.inf, self._basis @ matrix), errors, scored.batch.owners
         )
         self._penalties = np.array(
             [_MAIN_PENALTY if prior.is_main else _OTHER_PENALTY for prior in priors.values()]
@@ -66,19 +62,29 @@ class Fit:
             "posterior_scale": _rounded(self._sharpness * unit),
         }
 
-    def held_out_totals(self, folds: Ints) -> Floats:
-        """Return each hypothesis's total, by weights that never saw its list's fold."""
-        totals = np.zeros(len(self._owners))
+    def held_out_totals(self, scored: Scored, folds: Ints) -> Floats:
+        """Return each hypothesis's total, by weights that never saw its list's fold.
+
+        `scored` has the lists that were fitted, perhaps with more hypotheses and columns.
+        """
+        matrix, ruled_out = self._columns_of(scored)
+        matrix, totals = self._basis @ matrix, np.zeros(len(ruled_out))
         for fold in np.unique(folds):
             rest = self._problem.where(folds[self._problem.owners] != fold)
             weights = self._refined(
                 rest, minimize_expected_error(rest, self._smooth, self._penalties, self._limits)
             )
-            held_out = folds[self._owners] == fold
-            totals[held_out] = ((weights / self._scales)[:, None] * self._matrix[:, held_out]).sum(
-                axis=0
-            )
-        return np.where(self._ruled_out, -np.inf, self._sharpness * totals)
+            held_out = folds[scored.batch.owners] == fold
+            totals[held_out] = ((weights / self._scales)[:, None] * matrix[:, held_out]).sum(axis=0)
+        return np.where(ruled_out, -np.inf, self._sharpness * totals)
+
+    def _columns_of(self, scored: Scored) -> tuple[Floats, Flags]:
+        """Return the fitted columns, and the hypotheses that these cannot judge."""
+        matrix = scored.matrix[[scored.names.index(name) for name in self._priors]]
+        ruled_out = np.isinf(matrix).sum(axis=0) > 0
+        if self._needs_reading:
+            ruled_out |= scored.matrix[scored.names.index(UNREAD)] > 0
+        return np.where(ruled_out, 0, matrix), ruled_out
 
     def _refined(self, problem: Problem, weights: Floats) -> Floats:
         if self._method == "line-search":

@@ -34,10 +34,10 @@ from rerank.matching.models import ModelLike
 from rerank.ranking.results import Scored
 from rerank.ranking.weighing import weigh
 from rerank.reranker import Reranker
-from rerank.scorers.base import SECONDARY, Prior, Stage
+from rerank.scorers.base import SECONDARY, UNREAD, Prior, Stage
 from rerank.scorers.decoder import KEEP_RANK_ONE
 from rerank.scorers.defaults import ctc_weights, is_acoustic_only
-from rerank.scorers.settings import Context
+from rerank.scorers.settings import Context, Settings
 
 _FOLDS = 5
 
@@ -156,9 +156,13 @@ def tune(
 
 def _tune_on_lists(batch: Batch, task: _Task) -> _Outcome:
     errors = task.errors_of(batch.lists)
-    reranker, scored, fit, counted = _fit_stages(batch, errors, task)
-    totals = {"total": fit.held_out_totals(_folds(batch.lists))}
-    crossed = weigh(scored.batch, totals, {"total": 1.0}, mbr=task.template.settings.mbr)
+    reranker, scored, fits, counted = _fit_stages(batch, errors, task)
+    folds, owners = _folds(batch.lists), scored.batch.owners
+    totals = fits[-1].held_out_totals(scored, folds)
+    if UNREAD in scored.names:  # Where the shortlist is empty, the first weights decide.
+        is_read = np.bincount(owners, totals > -np.inf)[owners] > 0
+        totals = np.where(is_read, totals, fits[0].held_out_totals(scored, folds))
+    crossed = weigh(scored.batch, {"total": totals}, {"total": 1.0}, mbr=task.template.settings.mbr)
     held_out = _picked(crossed.winners, counted)
     return _Outcome(reranker, batch, errors, errors.first_pass(), held_out)
 
@@ -194,7 +198,7 @@ def _tune_by_searching(batch: Batch, task: _Task) -> _Outcome:
 
 def _fit_stages(
     batch: Batch, errors: ListErrors, task: _Task, left_out: Container[str] = ()
-) -> tuple[Reranker, Scored, Fit, ListErrors]:
+) -> tuple[Reranker, Scored, list[Fit], ListErrors]:
     """Fit the lists alone, and then again with what needs those first weights."""
     template, pairing, _, context, method = task
     settings = template.settings
@@ -212,28 +216,39 @@ def _fit_stages(
     is_ctc = first["acoustic"] and all(map(is_acoustic_only, batch.utterances))
     centre = ctc_weights(template.models) if is_ctc else {}
 
+    fits: list[Fit] = []
+
     def fit_with(
         reranker: Reranker, priors: Mapping[str, Prior | None]
-    ) -> tuple[Reranker, Scored, Fit, ListErrors]:
+    ) -> tuple[Reranker, Scored, ListErrors]:
         tuned = {name: prior for name, prior in priors.items() if prior and name not in left_out}
         reranker = reranker.with_settings(weights=dict.fromkeys(tuned, 0.0) | reranker.weights)
         scored = reranker.score(batch)
         counted = _errors_of(scored.batch, errors, pairing)
-        fit = Fit(scored, tuned, counted.errors, reranker.pipeline.scorers, method, centre)
-        return reranker.with_settings(**fit.settings()), scored, fit, counted
+        fits.append(Fit(scored, tuned, counted.errors, reranker.pipeline.scorers, method, centre))
+        return reranker.with_settings(**fits[-1].settings()), scored, counted
 
     is_unscored = bool(batch.hypotheses.unscored().any())
     alone = template.with_settings(rank_as_score=is_unscored, context=None, recombine=False)
-    reranker, scored, fit, counted = fit_with(alone, first)
+    reranker, scored, counted = fit_with(alone, first)
+    screening = reranker.settings
     if costly:
-        scale = reranker.settings.posterior_scale
-        screening = {name: scale * weight for name, weight in reranker.weights.items()}
-        screened = reranker.with_settings(screening=screening)
-        reranker, scored, fit, counted = fit_with(screened, first | costly)
+        reranker, scored, counted = fit_with(reranker, first | costly)
+        reranker = _screened_by(screening, reranker)
     if any(later.values()):
         whole = reranker.with_settings(context=context, recombine=settings.recombine)
-        reranker, scored, fit, counted = fit_with(whole, first | costly | later)
-    return reranker.with_settings(mbr=settings.mbr), scored, fit, counted
+        reranker, scored, counted = fit_with(whole, first | costly | later)
+        reranker = _screened_by(screening, reranker)
+    return reranker.with_settings(mbr=settings.mbr), scored, fits, counted
+
+
+def _screened_by(first: Settings, reranker: Reranker) -> Reranker:
+    """Give any shortlist the corrections that turn the reranker's weights back into the first."""
+    if reranker.settings.neural_margin is None:
+        return reranker
+    scale = first.posterior_scale / reranker.settings.posterior_scale
+    corrections = {name: scale * w - reranker.weights[name] for name, w in first.weights.items()}
+    return reranker.with_settings(screening=corrections)
 
 
 def _context_mode(template: Reranker, lists: Sequence[NBest], live: bool) -> Context | None:

@@ -15,7 +15,7 @@ from arpa_io.support.arrays import Floats
 from arpa_io.support.files import FilePath
 from arpa_io.support.progress import progress
 from rerank.lists.batch import Batch
-from rerank.scorers.base import MAIN, Column, Columns, Scorer, Weights
+from rerank.scorers.base import MAIN, Column, Columns, Scorer
 from rerank.scorers.neural.cache import ScoreCache
 from rerank.scorers.neural.sentences import Sentence, sentences
 
@@ -27,7 +27,7 @@ Dtype: TypeAlias = Literal["float32", "bfloat16", "int8"]
 MEASURED = "neural", "neural.end", "neural.pauses", "neural.tokens"
 """The columns that the model gives, in the order of a sentence's scores."""
 
-_EVIDENCE, _EVIDENCE_WEIGHT = "neural.evidence", 0.15
+_EVIDENCE = "neural.evidence"
 _TOKEN_BONUS = 4.0  # About what a token costs, so that leaving out a word gains nothing.
 _LISTS_AT_ONCE = 64  # The most that an interrupted run loses.
 _RECENT_SENTENCES = 200_000  # Tuning and expansion come back to sentences that were just scored.
@@ -44,7 +44,7 @@ class NeuralScorer(Scorer):
     columns = (
         Column("neural", 0.0, MAIN),
         *(Column(name, 0.0) for name in MEASURED[1:]),
-        Column(_EVIDENCE, prior=None),
+        Column(_EVIDENCE, 0.15, prior=None),
     )
     needs_earlier_lists = True
 
@@ -63,10 +63,6 @@ class NeuralScorer(Scorer):
         self._kept: ScoreCache | None = None
         self._recent: OrderedDict[Sentence, Floats] = OrderedDict()
         self._lock = threading.Lock()  # One pass already uses every core.
-
-    def default_weights(self, given: Weights) -> dict[str, float]:
-        evidence = {} if given.get("neural") else {_EVIDENCE: _EVIDENCE_WEIGHT}
-        return super().default_weights(given) | evidence
 
     def __call__(self, batch: Batch) -> Columns:
         lists = list(sentences(batch))

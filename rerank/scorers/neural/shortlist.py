@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arpa_io.support.arrays import Floats
 from arpa_io.text.normalizing import SPACED_WORD
-from rerank.scorers.base import ESTIMATED, Column, Columns, Job, Scorer, Stage, Weights
+from rerank.scorers.base import UNREAD, Column, Columns, Job, Scorer, Stage, Weights
 from rerank.scorers.neural.scorer import MEASURED, NeuralScorer, as_columns
 from rerank.scorers.neural.sentences import Sentence, sentences
 from rerank.scorers.neural.trees import shared_length
@@ -32,10 +31,18 @@ class Comparison(NamedTuple):
 
 
 class ShortlistScorer(Scorer):
-    """The neural columns for the hypotheses in doubt, and an estimate for all the others."""
+    """The neural columns for the hypotheses in doubt. The others keep their places.
+
+    Weights that were tuned beside the model mislead without it. So the screening adds its own
+    corrections to them, and an unread hypothesis keeps its correction in the column `screening`.
+    """
 
     stage = Stage.SHORTLIST
-    columns = (*NeuralScorer.columns, Column(ESTIMATED, 0.0, prior=None, implied=True))
+    columns = (
+        *NeuralScorer.columns,
+        Column(UNREAD, 0.0, prior=None, implied=True),
+        Column("screening", 1.0, prior=None, implied=True),
+    )
     needs_earlier_lists = True
 
     def __init__(self, neural: NeuralScorer, margin: float, settings: Settings) -> None:
@@ -44,47 +51,32 @@ class ShortlistScorer(Scorer):
     def is_needed(self, weights: Weights) -> bool:
         return self._neural.is_needed(weights)
 
-    def default_weights(self, given: Weights) -> dict[str, float]:
-        return self._neural.default_weights(given)
-
     def __call__(self, batch: Job) -> Columns:
-        corrections = self._screening_corrections(batch)
-        screened = batch.first_totals + corrections
-        leaders = np.zeros(len(screened), np.int64)
-        estimated = np.zeros(len(screened), bool)
+        corrections = np.zeros(len(batch.hypotheses))
+        for name, weight in (self._settings.screening or {}).items():
+            corrections += weight * np.nan_to_num(batch.columns.get(name, 0.0), neginf=0)
+        screened = batch.first_totals + self._settings.posterior_scale * corrections
+        unread = np.ones(len(screened))
         comparisons: list[dict[int, Comparison]] = []
         for span, listed in zip(batch.spans(), sentences(batch), strict=True):
             if not listed:
                 continue
             leader = int(screened[span].argmax())
+            corrections[span] -= corrections[span][leader]
             read = self._shortlist(listed, screened[span].tolist(), leader)
-            leaders[span] = span.start + leader
-            estimated[span] = [s not in read and s != listed[leader] for s in listed]
+            unread[span] = [sentence not in read for sentence in listed]
             places = enumerate(listed, span.start)
-            comparisons.append({at: compared(s, listed[leader]) for at, s in places if s in read})
-
-        columns = self._leads(comparisons, len(screened))
-        # Weights that were tuned beside the model mislead without it. The estimate makes up the
-        # difference, so that an unread hypothesis trails its leader by what the screening said.
-        if weight := self._settings.weights.get("neural", 0.0) * self._settings.posterior_scale:
-            columns["neural"][estimated] = (corrections - corrections[leaders])[estimated] / weight
-        return columns | {ESTIMATED: estimated.astype(np.float64)}
-
-    def _screening_corrections(self, batch: Job) -> Floats:
-        """Return what the screening weights add to `first_totals`, in place of the usual ones."""
-        corrections, settings = np.zeros(len(batch.hypotheses)), self._settings
-        for name, weight in (settings.screening or {}).items():
-            if name in settings.weights and name in batch.columns:
-                usual = settings.weights[name] * settings.posterior_scale
-                corrections += (weight - usual) * np.nan_to_num(batch.columns[name], neginf=0)
-        return corrections
+            rivals = [(at, s) for at, s in places if s in read and s != listed[leader]]
+            comparisons.append({at: compared(rival, listed[leader]) for at, rival in rivals})
+        marks = {UNREAD: unread, "screening": unread * corrections + 0.0}
+        return self._leads(comparisons, len(screened)) | marks
 
     def _shortlist(self, listed: list[Sentence], totals: list[float], leader: int) -> set[Sentence]:
-        """Return the rivals that the model is to compare with the leader."""
+        """Return the leader and its close rivals, or nothing if the leader is in no doubt."""
         gaps = [(totals[leader] - total, s) for s, total in zip(listed, totals, strict=True)]
-        rivals = [(gap, s) for gap, s in gaps if gap <= self._margin and s != listed[leader]]
-        is_in_doubt = any(gap <= self._margin * _CLOSE_SHARE for gap, _ in rivals)
-        return {sentence for _, sentence in rivals} if is_in_doubt else set()
+        if any(gap <= self._margin * _CLOSE_SHARE and s != listed[leader] for gap, s in gaps):
+            return {sentence for gap, sentence in gaps if gap <= self._margin}
+        return set()
 
     def _leads(self, comparisons: Sequence[dict[int, Comparison]], size: int) -> Columns:
         """Return each compared hypothesis's lead over its leader in each column, or else 0."""
