@@ -22,6 +22,7 @@ def librispeech(bench, lm, usual):
     heading("Tuned, WER %", "dev, cross-validated", "`test_clean`")
     for name, changes in {
         "the shortlist, in int8": {},
+        "`--neural-margin 4`, in int8": {"neural_margin": 4},
         "all, in bfloat16": {"neural_margin": math.inf, "neural_dtype": "bfloat16"},
     }.items():
         tuning = rerank.tune(dev, lm, recombine=True, **usual | changes)

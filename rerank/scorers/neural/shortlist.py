@@ -68,7 +68,7 @@ class ShortlistScorer(Scorer):
             places = enumerate(listed, span.start)
             rivals = [(at, s) for at, s in places if s in read and s != listed[leader]]
             comparisons.append({at: compared(rival, listed[leader]) for at, rival in rivals})
-        marks = {UNREAD: unread, "screening": unread * corrections + 0.0}
+        marks = {UNREAD: unread, "screening": np.where(unread, corrections, 0.0)}
         return self._leads(comparisons, len(screened)) | marks
 
     def _shortlist(self, listed: list[Sentence], totals: list[float], leader: int) -> set[Sentence]:
