@@ -34,16 +34,12 @@ def _shortlist(bench):
         loaded.best([("load the model", -1), ("lode the model", -1)])
         return partial(loaded.rank_all, sample)
 
-    for weights, reranker, margin in (
-        ("tuned weights", tuned, 3),
-        ("`--neural-margin 4`", tuned, 4),
-        ("default weights", rerank.Reranker(lm), 3),
-    ):
+    for weights, reranker in {"tuned": tuned, "default": rerank.Reranker(lm)}.items():
         bench.compare(
-            f"Neural shortlist of {len(sample)} lists in context, int8, {weights}",
+            f"Neural shortlist of {len(sample)} lists in context, int8, {weights} weights",
             "every hypothesis in float32",
             work(reranker, math.inf, "float32"),
-            work(reranker, margin, "int8"),
+            work(reranker, 3, "int8"),
             agree=None,
             target="4x",
             repeats=1,  # A scorer remembers what it has read.

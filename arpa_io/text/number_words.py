@@ -31,6 +31,8 @@ def spell_whole(number: int, language: str, way: str = "cardinal") -> str:
         words = "".join(_rules(language).iter_format_number(number, rule_sets(language)[way]))
     except (RbnfError, KeyError, RecursionError):
         return ""
+    if re.search("[0-9]", words):  # Past their largest number, the rules fall back on digits.
+        return ""
     words = words.replace("\xad", "").lower().translate(_AS_NORMALISED)
     if language != "zh":
         return words

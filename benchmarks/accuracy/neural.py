@@ -19,15 +19,15 @@ def neural(bench):
 
 def librispeech(bench, lm, usual):
     dev, test = splits.read(bench, splits.DEV), splits.read(bench, splits.TEST)
-    heading("Tuned, WER %", "dev, cross-validated", "`test_clean`")
+    heading("Tuned, WER %", "dev", "dev, cross-validated", "`test_clean`")
     for name, changes in {
         "the shortlist, in int8": {},
-        "`--neural-margin 4`, in int8": {"neural_margin": 4},
+        "the shortlist, in bfloat16": {"neural_dtype": "bfloat16"},
         "all, in bfloat16": {"neural_margin": math.inf, "neural_dtype": "bfloat16"},
     }.items():
         tuning = rerank.tune(dev, lm, recombine=True, **usual | changes)
         picks = tuning.reranker.rank_all(test)
-        row(name, tuning.cross_validated, rerank.evaluate(picks).error_rate)
+        row(name, tuning.tuned, tuning.cross_validated, rerank.evaluate(picks).error_rate)
 
 
 def other_speech(bench, lm, usual):

@@ -92,7 +92,8 @@ def test_cues_are_readable_in_order_and_lose_nothing(words, width):
 def test_markup_stays_text():
     text = r"<i>a</i> --> {\an8} &lt; <unk>"
     [caption] = webvtt.from_string(written([spoken(text)], "vtt")).captions
-    assert html.unescape(caption.text) == text
+    assert html.unescape(caption.raw_text) == text
+    assert not re.search("[<>]", caption.raw_text)
     [cue] = cues(spoken(text))
     assert cue.content.replace("\u2060", "") == text
     assert not re.search(r"<[/\w]|-->|\{\\|&\w", cue.content)
