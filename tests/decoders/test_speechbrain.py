@@ -1,3 +1,4 @@
+import sys
 from math import log
 from types import SimpleNamespace
 
@@ -9,6 +10,14 @@ from rerank.decoders.speechbrain import from_speechbrain
 from rerank.lists.nbest import Hypothesis
 
 TOKENIZER = SimpleNamespace(decode_ids=lambda tokens: " ".join(map(str, tokens)))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def forget_speechbrain():
+    """Its lazy modules fail to import when Hypothesis, in a later test, looks at each one."""
+    yield
+    for name in [name for name in sys.modules if name.startswith("speechbrain")]:
+        del sys.modules[name]
 
 
 def test_the_ctc_searchers_lm_score_is_the_total():
